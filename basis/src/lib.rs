@@ -1,0 +1,1 @@
+//! Volterra, Chebyshev and sigmoid-product expansions with readable terms.

@@ -1,0 +1,1 @@
+//! The dynid command: models from measured data, and two papers reproduced.

@@ -1,0 +1,1 @@
+//! NARX, recurrent high-order and state-space models of dynamic systems.

@@ -1,0 +1,1 @@
+//! Black-box minimisation in a box, through ask and tell.

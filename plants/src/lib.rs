@@ -1,0 +1,1 @@
+//! Simulated rigs, controllers, sensors and excitation signals.
