@@ -1,1 +1,4 @@
 //! The dynid command: models from measured data, and two papers reproduced.
+
+pub mod cli;
+pub mod data;

@@ -1,2 +1,5 @@
 //! The `dynid` command.
-fn main() {}
+
+fn main() -> std::process::ExitCode {
+    dynid_experiments::cli::main()
+}
