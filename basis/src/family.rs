@@ -1,0 +1,118 @@
+//! The one-variable functions that terms are products of.
+
+use std::fmt::Debug;
+
+use crate::Error;
+
+/// A sequence of one-variable functions f₁, f₂, …; f₀ = 1 is implied.
+///
+/// `input` is the position of `x` in the basis's input vector, for a family that treats its inputs differently.
+pub trait Family: Debug + Send + Sync {
+    /// Fills `out` with f₁(x), f₂(x), ….
+    fn values(&self, input: usize, x: f64, out: &mut [f64]);
+
+    /// Fills `out` with f₁′(x), f₂′(x), ….
+    fn derivatives(&self, input: usize, x: f64, out: &mut [f64]);
+
+    /// Writes out the function of this `degree`, at least 1, applied to `variable`.
+    fn name(&self, variable: &str, degree: usize) -> String;
+}
+
+/// The powers fₙ(x) = xⁿ, whose products are the terms of a Volterra series.
+#[derive(Clone, Copy, Debug)]
+pub struct Powers;
+
+impl Family for Powers {
+    fn values(&self, _: usize, x: f64, out: &mut [f64]) {
+        let mut power = 1.0;
+        for value in out {
+            power *= x;
+            *value = power;
+        }
+    }
+
+    fn derivatives(&self, _: usize, x: f64, out: &mut [f64]) {
+        let mut lower_power = 1.0;
+        for (degree, slope) in (1..).zip(out) {
+            *slope = f64::from(degree) * lower_power;
+            lower_power *= x;
+        }
+    }
+
+    fn name(&self, variable: &str, degree: usize) -> String {
+        if degree == 1 { variable.to_owned() } else { format!("{variable}^{degree}") }
+    }
+}
+
+/// The Chebyshev polynomials of the first kind: Tₙ₊₁(x) = 2x·Tₙ(x) − Tₙ₋₁(x), with T₀ = 1 and T₁ = x.
+///
+/// This is eq. 15 of Ronquillo Lomeli (2025), which prints T₁ = 1 but uses T₁ = x.
+/// The values stay within [−1, 1] only while `x` does, so scale the signal first.
+#[derive(Clone, Copy, Debug)]
+pub struct Chebyshev;
+
+impl Family for Chebyshev {
+    fn values(&self, _: usize, x: f64, out: &mut [f64]) {
+        let (mut previous, mut current) = (1.0, x);
+        for value in out {
+            *value = current;
+            (previous, current) = (current, 2.0 * x * current - previous);
+        }
+    }
+
+    /// Tₙ′ = n·Uₙ₋₁, where the polynomials of the second kind follow the same recurrence from U₋₁ = 0 and U₀ = 1.
+    fn derivatives(&self, _: usize, x: f64, out: &mut [f64]) {
+        let (mut previous, mut current) = (0.0, 1.0);
+        for (degree, slope) in (1..).zip(out) {
+            *slope = f64::from(degree) * current;
+            (previous, current) = (current, 2.0 * x * current - previous);
+        }
+    }
+
+    fn name(&self, variable: &str, degree: usize) -> String {
+        if degree == 1 { variable.to_owned() } else { format!("T{degree}({variable})") }
+    }
+}
+
+/// The powers of a logistic sigmoid, fₙ(x) = S(x)ⁿ with S(x) = 1 / (1 + exp(−slope·x)).
+///
+/// Their products are the terms of a recurrent high-order neural network.
+#[derive(Clone, Debug)]
+pub struct Sigmoids {
+    slopes: Vec<f64>,
+}
+
+impl Sigmoids {
+    /// Takes one slope for each input. Further inputs have the slope 1.
+    pub fn new(slopes: &[f64]) -> Result<Self, Error> {
+        match slopes.iter().find(|slope| !(slope.is_finite() && **slope > 0.0)) {
+            Some(&slope) => Err(Error::Slope(slope)),
+            None => Ok(Self { slopes: slopes.to_vec() }),
+        }
+    }
+
+    fn slope(&self, input: usize) -> f64 {
+        self.slopes.get(input).copied().unwrap_or(1.0)
+    }
+
+    fn sigmoid(&self, input: usize, x: f64) -> f64 {
+        1.0 / (1.0 + libm::exp(-self.slope(input) * x))
+    }
+}
+
+impl Family for Sigmoids {
+    fn values(&self, input: usize, x: f64, out: &mut [f64]) {
+        Powers.values(input, self.sigmoid(input, x), out);
+    }
+
+    fn derivatives(&self, input: usize, x: f64, out: &mut [f64]) {
+        let sigmoid = self.sigmoid(input, x);
+        let inner = self.slope(input) * sigmoid * (1.0 - sigmoid);
+        Powers.derivatives(input, sigmoid, out);
+        out.iter_mut().for_each(|outer| *outer *= inner);
+    }
+
+    fn name(&self, variable: &str, degree: usize) -> String {
+        Powers.name(&format!("S({variable})"), degree)
+    }
+}

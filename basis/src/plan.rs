@@ -1,0 +1,104 @@
+//! An order of multiplications that gives each term for one product.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::{Factor, Family, Term};
+
+/// `slots[target] = slots[left] * slots[right]`.
+#[derive(Clone, Copy, Debug)]
+struct Product {
+    target: u32,
+    left: u32,
+    right: u32,
+}
+
+/// Evaluates terms in a buffer of slots: the terms, the constant 1, the factors, then any partial products.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    one: usize,
+    /// For each input, the slots of f₁, f₂, … up to the highest degree in use.
+    factors: Vec<Range<usize>>,
+    products: Vec<Product>,
+    slots: usize,
+}
+
+impl Plan {
+    pub fn new(inputs: usize, terms: &[Term]) -> Self {
+        let mut degrees = vec![0; inputs];
+        for factor in terms.iter().flat_map(Term::factors) {
+            degrees[factor.input] = factor.degree.max(degrees[factor.input]);
+        }
+        let one = terms.len();
+        let mut slots = one + 1;
+        let reserve = |degree| {
+            slots += degree;
+            slots - degree..slots
+        };
+        let factors = degrees.into_iter().map(reserve).collect();
+        let mut plan = Self { one, factors, products: Vec::with_capacity(terms.len()), slots };
+        let mut known = HashMap::new();
+        for (target, term) in terms.iter().enumerate() {
+            plan.schedule(term.factors(), target, &mut known);
+        }
+        plan
+    }
+
+    /// Adds the product of `factors` as its first factor times the rest, which an earlier term usually holds.
+    fn schedule<'a>(
+        &mut self,
+        factors: &'a [Factor],
+        target: usize,
+        known: &mut HashMap<&'a [Factor], usize>,
+    ) {
+        let (left, right) = match factors {
+            [] => (self.one, self.one),
+            [only] => (self.slot(*only), self.one),
+            [first, second] => (self.slot(*first), self.slot(*second)),
+            [first, rest @ ..] => {
+                if !known.contains_key(rest) {
+                    self.slots += 1;
+                    self.schedule(rest, self.slots - 1, known);
+                }
+                (self.slot(*first), known[rest])
+            }
+        };
+        // The limits on terms and order keep every slot below 2³².
+        self.products.push(Product {
+            target: target as u32,
+            left: left as u32,
+            right: right as u32,
+        });
+        known.insert(factors, target);
+    }
+
+    pub fn slot(&self, factor: Factor) -> usize {
+        self.factors[factor.input].start + factor.degree - 1
+    }
+
+    pub fn buffer(&self) -> Vec<f64> {
+        vec![1.0; self.slots]
+    }
+
+    /// Sets the factors' slots by `fill(input, x, slots)`.
+    pub fn fill_factors(
+        &self,
+        x: &[f64],
+        slots: &mut [f64],
+        fill: impl Fn(usize, f64, &mut [f64]),
+    ) {
+        for (input, (range, &x)) in self.factors.iter().zip(x).enumerate() {
+            if !range.is_empty() {
+                fill(input, x, &mut slots[range.clone()]);
+            }
+        }
+    }
+
+    pub fn evaluate<'a>(&self, family: &dyn Family, x: &[f64], slots: &'a mut [f64]) -> &'a [f64] {
+        self.fill_factors(x, slots, |input, x, out| family.values(input, x, out));
+        for &Product { target, left, right } in &self.products {
+            slots[target as usize] = slots[left as usize] * slots[right as usize];
+        }
+        &slots[..self.one]
+    }
+}
