@@ -1,0 +1,5 @@
+//! Self-contained HTML pages, and the plots in them.
+
+pub mod number;
+pub mod page;
+pub mod plot;

@@ -1,0 +1,49 @@
+//! The frame that every report shares. `maud` escapes all text that goes into it.
+
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+
+/// A whole page, which needs no other file and runs no script.
+pub fn page(title: &str, body: Markup) -> String {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                // Without an icon of its own, a browser asks the server for one.
+                link rel="icon" href="data:,";
+                title { (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { main { h1 { (title) } (body) } }
+        }
+    }
+    .into_string()
+}
+
+/// An SVG from [`plot`](super::plot), with its caption.
+pub fn figure(svg: &str, caption: impl Render) -> Markup {
+    html! { figure { div.scroll { (PreEscaped(svg)) } figcaption { (caption) } } }
+}
+
+/// A table whose first `labels` columns name a row. The other columns hold figures, aligned right.
+pub fn table<Cells: IntoIterator<Item: Render>>(
+    caption: impl Render,
+    header: &[impl AsRef<str>],
+    labels: usize,
+    rows: impl IntoIterator<Item = Cells>,
+) -> Markup {
+    html! {
+        p.caption { (caption) }
+        div.scroll {
+            table {
+                thead { tr { @for (column, name) in header.iter().enumerate() {
+                    th.figures[column >= labels] { (name.as_ref()) }
+                } } }
+                tbody { @for row in rows { tr { @for (column, cell) in row.into_iter().enumerate() {
+                    td.figures[column >= labels] { (cell) }
+                } } } }
+            }
+        }
+    }
+}
