@@ -1,1 +1,11 @@
 //! Recursive least squares, Kalman filters and least-squares solvers.
+
+mod check;
+mod error;
+mod gaussian;
+mod regression;
+mod simd;
+
+pub use error::Error;
+pub use gaussian::SigmaPoints;
+pub use regression::{KalmanRegression, Regression, Rls, TextbookRls, UnscentedRegression, Variances, score_variances};

@@ -1,0 +1,69 @@
+//! Learners of the weights w in y = w·x, one sample at a time.
+
+mod random_walk;
+mod rls;
+mod scores;
+mod textbook;
+
+pub use random_walk::{KalmanRegression, UnscentedRegression, Variances};
+pub use rls::Rls;
+pub use scores::score_variances;
+pub use textbook::TextbookRls;
+
+use crate::{Error, check};
+
+/// Learns the weights w of y = w·x online. Neither `update` nor `predict` allocates.
+pub trait Regression {
+    /// Learns from one sample, and returns its a-priori error: the target less what [`predict`](Self::predict) gave
+    /// before this call.
+    ///
+    /// # Errors
+    /// A sample of the wrong length, one that is not finite and one so large that the update would overflow are
+    /// refused, and leave the learner as it was.
+    fn update(&mut self, regressors: &[f64], target: f64) -> Result<f64, Error>;
+
+    /// The present weights, one for each regressor.
+    fn weights(&self) -> &[f64];
+
+    /// The prediction w·x.
+    ///
+    /// # Errors
+    /// If there is not one regressor for each weight.
+    fn predict(&self, regressors: &[f64]) -> Result<f64, Error> {
+        check::length(REGRESSORS, regressors, self.weights().len())?;
+        Ok(dot(self.weights(), regressors))
+    }
+}
+
+impl<R: Regression + ?Sized> Regression for Box<R> {
+    fn update(&mut self, regressors: &[f64], target: f64) -> Result<f64, Error> {
+        (**self).update(regressors, target)
+    }
+
+    fn weights(&self) -> &[f64] {
+        (**self).weights()
+    }
+
+    fn predict(&self, regressors: &[f64]) -> Result<f64, Error> {
+        (**self).predict(regressors)
+    }
+}
+
+const REGRESSORS: &str = "the regressors";
+const COUNT: &str = "the number of regressors";
+const STARTING_WEIGHTS: &str = "the starting weights";
+const INITIAL_VARIANCE: &str = "the initial variance P0";
+
+#[inline]
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Why an update came out not finite. Steps test only their results, and look for the cause afterwards.
+#[cold]
+fn refusal(regressors: &[f64], target: f64) -> Error {
+    check::finite(REGRESSORS, regressors)
+        .and(check::setting("the target", "finite", target, target.is_finite()))
+        .err()
+        .unwrap_or(Error::Overflow)
+}

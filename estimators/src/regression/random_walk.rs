@@ -1,0 +1,215 @@
+//! Kalman filters whose state is the weights.
+
+use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, STARTING_WEIGHTS, dot, refusal};
+use crate::gaussian::{Correction, Gaussian, LinearMap, Matrix, UnscentedMap};
+use crate::simd::{Block, padded, vectorized};
+use crate::{Error, SigmaPoints, check};
+
+/// The variances of a model whose weights take a random walk:
+///
+/// ```text
+/// w(0) ~ N(0, P₀·I)      w(k) = w(k−1) + N(0, Q·I)      y(k) = w(k)·x(k) + N(0, R)
+/// ```
+///
+/// Only their ratios affect the weights. The default is 1 for all three.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Variances {
+    /// P₀, the variance of each weight at the start; 0 or more.
+    pub initial: f64,
+    /// Q, the variance of each weight's change in one sample; 0 or more.
+    pub drift: f64,
+    /// R, the variance of the noise on the target; above 0.
+    pub noise: f64,
+}
+
+impl Default for Variances {
+    fn default() -> Self {
+        Self { initial: 1.0, drift: 1.0, noise: 1.0 }
+    }
+}
+
+impl Variances {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        check::not_negative(INITIAL_VARIANCE, self.initial)?;
+        check::not_negative("the drift variance Q", self.drift)?;
+        check::positive("the noise variance R", self.noise)
+    }
+}
+
+/// All that the two filters share, which is all but how they predict the target.
+#[derive(Clone, Debug)]
+struct RandomWalk {
+    /// The weights at the next sample: Q is already added, so that a refused sample has nothing to undo.
+    belief: Gaussian,
+    drift: Vec<Block>,
+    noise: Matrix,
+    predicted: Gaussian,
+    correction: Correction,
+    next: Gaussian,
+}
+
+impl RandomWalk {
+    fn new(initial: &[f64], drift: &[f64], noise: f64) -> Result<Self, Error> {
+        let size = initial.len();
+        check::size(COUNT, size)?;
+        check::length("the drift variances", drift, size)?;
+        let mut walk = Self {
+            belief: Gaussian::zeros(size),
+            drift: padded(drift),
+            noise: Matrix::zeros(1, 1),
+            predicted: Gaussian::zeros(1),
+            correction: Correction::new(size, 1),
+            next: Gaussian::zeros(size),
+        };
+        walk.noise.set(0, 0, noise);
+        for (i, (&initial, &drift)) in initial.iter().zip(drift).enumerate() {
+            Variances { initial, drift, noise }.check()?;
+            walk.belief.covariance.set(i, i, initial + drift);
+        }
+        Ok(walk)
+    }
+
+    /// Finishes a step, once `predicted` and the cross-covariance are set and found `finite` or not.
+    fn correct(&mut self, finite: bool, regressors: &[f64], target: f64) -> Result<f64, Error> {
+        let error = target - self.predicted.mean()[0];
+        self.correction.innovation[0] = error;
+        if !(finite && error.is_finite()) {
+            return Err(refusal(regressors, target));
+        }
+        self.correction.apply(
+            &self.belief,
+            &self.predicted.covariance,
+            &self.noise,
+            &mut self.next,
+        )?;
+        vectorized!(|isa| self.next.covariance.add_diagonal(isa, &self.drift));
+        std::mem::swap(&mut self.belief, &mut self.next);
+        Ok(error)
+    }
+}
+
+/// The Kalman filter on [random-walk weights](Variances), in closed form.
+///
+/// ```text
+/// P ← P + Q      e = y − w·x      S = R + xᵀP x      K = P x / S      w ← w + K e      P ← P − K S Kᵀ
+/// ```
+///
+/// The model is linear in its weights, so this is the extended filter too.
+#[derive(Clone, Debug)]
+pub struct KalmanRegression {
+    walk: RandomWalk,
+    map: LinearMap,
+}
+
+/// The unscented filter on [random-walk weights](Variances) (Guerra et al., eq. 5).
+///
+/// Each step adds Q, draws the [sigma points](SigmaPoints) and predicts the target with each. The model is linear in
+/// its weights, so the result is that of [`KalmanRegression`] up to rounding, at a cost of order n³ in place of n².
+#[derive(Clone, Debug)]
+pub struct UnscentedRegression {
+    walk: RandomWalk,
+    points: SigmaPoints,
+    map: UnscentedMap,
+}
+
+impl KalmanRegression {
+    fn from_walk(walk: RandomWalk) -> Result<Self, Error> {
+        Ok(Self { map: LinearMap::new(walk.belief.mean().len(), 1), walk })
+    }
+}
+
+impl UnscentedRegression {
+    fn from_walk(walk: RandomWalk) -> Result<Self, Error> {
+        let points = SigmaPoints::default();
+        Ok(Self { map: UnscentedMap::new(walk.belief.mean().len(), 1, points)?, points, walk })
+    }
+
+    /// Uses these sigma points in place of the default ones.
+    ///
+    /// # Errors
+    /// If α or κ is out of range.
+    pub fn with_sigma_points(mut self, points: SigmaPoints) -> Result<Self, Error> {
+        self.map = UnscentedMap::new(self.weights().len(), 1, points)?;
+        self.points = points;
+        Ok(self)
+    }
+}
+
+macro_rules! shared_methods {
+    ($($learner:ident)*) => {$(
+        impl $learner {
+            /// Starts from w = 0, with the same variances for every weight.
+            ///
+            /// # Errors
+            /// Unless there are 1 to 10,000 regressors and each variance is in its range.
+            pub fn new(regressors: usize, variances: Variances) -> Result<Self, Error> {
+                check::size(COUNT, regressors)?;
+                let Variances { initial, drift, noise } = variances;
+                Self::from_diagonals(&vec![initial; regressors], &vec![drift; regressors], noise)
+            }
+
+            /// Starts from w = 0, with the diagonals of P₀ and Q given weight by weight.
+            ///
+            /// # Errors
+            /// As for [`new`](Self::new), or if the diagonals differ in length.
+            pub fn from_diagonals(initial: &[f64], drift: &[f64], noise: f64) -> Result<Self, Error> {
+                Self::from_walk(RandomWalk::new(initial, drift, noise)?)
+            }
+
+            /// Starts from these weights in place of zeros.
+            ///
+            /// # Errors
+            /// Unless there is a finite weight for each regressor.
+            pub fn with_weights(mut self, weights: &[f64]) -> Result<Self, Error> {
+                check::vector(STARTING_WEIGHTS, weights, self.weights().len())?;
+                self.walk.belief.mean_mut().copy_from_slice(weights);
+                Ok(self)
+            }
+
+            /// The covariance of the weights at the next sample, P + Q, row by row.
+            pub fn covariance(&self) -> Vec<f64> {
+                self.walk.belief.covariance.to_rows()
+            }
+        }
+    )*};
+}
+shared_methods!(KalmanRegression UnscentedRegression);
+
+impl Regression for KalmanRegression {
+    fn update(&mut self, regressors: &[f64], target: f64) -> Result<f64, Error> {
+        let prediction = self.predict(regressors)?;
+        let RandomWalk { belief, noise, predicted, correction, .. } = &mut self.walk;
+        predicted.mean_mut()[0] = prediction;
+        self.map.set(regressors);
+        let cross = Some(&mut correction.cross);
+        let finite =
+            self.map.carry(&belief.covariance, (1.0, noise), &mut predicted.covariance, cross);
+        self.walk.correct(finite, regressors, target)
+    }
+
+    fn weights(&self) -> &[f64] {
+        self.walk.belief.mean()
+    }
+}
+
+impl Regression for UnscentedRegression {
+    fn update(&mut self, regressors: &[f64], target: f64) -> Result<f64, Error> {
+        check::length(REGRESSORS, regressors, self.weights().len())?;
+        let RandomWalk { belief, noise, predicted, correction, .. } = &mut self.walk;
+        let model = |weights: &[f64], out: &mut [f64]| out[0] = dot(weights, regressors);
+        let finite = self.map.carry(
+            belief,
+            model,
+            |_| {},
+            (1.0, noise),
+            predicted,
+            Some(&mut correction.cross),
+        );
+        self.walk.correct(finite, regressors, target)
+    }
+
+    fn weights(&self) -> &[f64] {
+        self.walk.belief.mean()
+    }
+}

@@ -1,0 +1,155 @@
+//! The factors of P = U·D·Uᵀ, and Bierman's update of them.
+//!
+//! Bierman's one loop is split in two passes. The first changes nothing, so a sample can still be refused after it,
+//! and it takes all its divisions as vectors, outside any chain of dependent operations.
+
+use crate::simd::{Block, IDENTITY, Isa, LANES, Quad, Tile, flat, flat_mut, zeros};
+
+/// What the first pass finds for four columns.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Projection {
+    /// f = Uᵀx.
+    pub f: Block,
+    /// D·f.
+    scaled: Block,
+    /// fⱼ over the running sum aⱼ₋₁ = r + Σᵢ<ⱼ dᵢfᵢ².
+    step: Block,
+    /// D after the sample, before forgetting.
+    pub shrunk: Block,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Factors {
+    /// U in panels of four columns. Panel p has p + 1 tiles, and a tile has a block for each column. The ones and
+    /// zeros of the last tile are stored too: the update leaves them alone, so it needs no special case.
+    upper: Vec<Tile>,
+    pub diagonal: Vec<Block>,
+    pub projections: Vec<Projection>,
+    /// P·x, after the second pass.
+    pub gain: Vec<Block>,
+}
+
+#[inline(always)]
+const fn panel_start(panel: usize) -> usize {
+    panel * (panel + 1) / 2
+}
+
+impl Factors {
+    /// U = I and D = 0.
+    pub fn new(size: usize) -> Self {
+        let panels = size.div_ceil(LANES);
+        let mut upper = vec![Tile::default(); panel_start(panels)];
+        for panel in 1..=panels {
+            upper[panel_start(panel) - 1] = IDENTITY;
+        }
+        Self {
+            upper,
+            diagonal: zeros(size),
+            projections: vec![Projection::default(); panels],
+            gain: zeros(size),
+        }
+    }
+
+    /// An entry of U on or above the diagonal.
+    pub fn entry(&self, row: usize, column: usize) -> f64 {
+        self.upper[panel_start(column / LANES) + row / LANES][column % LANES].0[row % LANES]
+    }
+
+    pub fn entry_mut(&mut self, row: usize, column: usize) -> &mut f64 {
+        &mut self.upper[panel_start(column / LANES) + row / LANES][column % LANES].0[row % LANES]
+    }
+
+    /// An entry of P.
+    pub fn covariance(&self, i: usize, j: usize) -> f64 {
+        let columns = flat(&self.diagonal).iter().enumerate().skip(i.max(j));
+        columns.map(|(k, d)| self.entry(i, k) * self.entry(j, k) * d).sum()
+    }
+
+    /// The first pass, for a sample `x` of variance `noise`. Returns `noise` + xᵀP·x.
+    #[inline(always)]
+    pub fn project<I: Isa>(&mut self, isa: I, x: &[Block], noise: f64) -> f64 {
+        let panels = x.len();
+        let (upper, diagonal) = (&self.upper[..panel_start(panels)], &self.diagonal[..panels]);
+        let projections = &mut self.projections[..panels];
+        let mut total = isa.splat(noise);
+        for panel in 0..panels {
+            let tiles = &upper[panel_start(panel)..][..=panel];
+            let mut columns = [isa.splat(0.0); LANES];
+            for (tile, x) in tiles.iter().zip(x) {
+                for k in 0..LANES {
+                    columns[k] = columns[k].add_product(isa.load(&tile[k]), isa.load(x));
+                }
+            }
+            let f = Quad::sums(columns);
+            let d = isa.load(&diagonal[panel]);
+            let scaled = d * f;
+            let within = (scaled * f).running_sum();
+            let after = total + within;
+            let before = after.shifted(total);
+            total = total + within.last();
+            projections[panel] = Projection {
+                f: f.block(),
+                scaled: scaled.block(),
+                step: (f / before).block(),
+                shrunk: (d * (before / after)).block(),
+            };
+        }
+        total.block().0[0]
+    }
+
+    /// The second pass: updates U and finds the gain. The caller sets D, from [`Projection::shrunk`].
+    #[inline(always)]
+    pub fn rotate<I: Isa>(&mut self, isa: I, panels: usize) {
+        let (upper, gain) = (&mut self.upper[..panel_start(panels)], &mut self.gain[..panels]);
+        let projections = &self.projections[..panels];
+        for panel in 0..panels {
+            let (mut step, mut scaled) = ([isa.splat(0.0); LANES], [isa.splat(0.0); LANES]);
+            for k in 0..LANES {
+                step[k] = isa.splat(projections[panel].step.0[k]);
+                scaled[k] = isa.splat(projections[panel].scaled.0[k]);
+            }
+            gain[panel] = Block::default();
+            for (tile, gain) in upper[panel_start(panel)..][..=panel].iter_mut().zip(&mut *gain) {
+                let mut sum = isa.load(gain);
+                for k in 0..LANES {
+                    let column = isa.load(&tile[k]);
+                    tile[k] = column.sub_product(sum, step[k]).block();
+                    sum = sum.add_product(column, scaled[k]);
+                }
+                *gain = sum.block();
+            }
+        }
+    }
+
+    /// Leaves the factors and `weights` as they would be had regressor `index` always been 0, with a weight and a
+    /// variance of 0 for it. This is the update for an exact measurement of that weight as 0.
+    pub fn remove(&mut self, index: usize, weights: &mut [f64]) {
+        self.gain.fill(Block::default());
+        let mut total = 0.0;
+        for column in index..weights.len() {
+            let (f, d) = (self.entry(index, column), flat(&self.diagonal)[column]);
+            let before = total;
+            total += d * f * f;
+            let step = if before > 0.0 { f / before } else { 0.0 };
+            for row in 0..=column {
+                let (old, gain) = (self.entry(row, column), flat(&self.gain)[row]);
+                *self.entry_mut(row, column) = old - gain * step;
+                flat_mut(&mut self.gain)[row] += old * d * f;
+            }
+            if total > 0.0 {
+                flat_mut(&mut self.diagonal)[column] = d * (before / total);
+            }
+        }
+        if total > 0.0 {
+            let step = weights[index] / total;
+            weights
+                .iter_mut()
+                .zip(flat(&self.gain))
+                .for_each(|(weight, gain)| *weight -= gain * step);
+        }
+        weights[index] = 0.0;
+        for other in (0..weights.len()).filter(|&other| other != index) {
+            *self.entry_mut(other.min(index), other.max(index)) = 0.0;
+        }
+    }
+}
