@@ -1,0 +1,47 @@
+//! What the hot loops share.
+
+/// Compiles a block for each vector width and runs the widest that the processor has.
+///
+/// The compiler vectorises it without reordering or fusing arithmetic, so every width gives the same bits.
+macro_rules! vectorized {
+    ($body:block) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorized;
+
+/// `f64::clamp` without its assertion, which would keep a loop from being vectorised.
+#[inline(always)]
+pub(crate) fn clamp(value: f64, lower: f64, upper: f64) -> f64 {
+    let raised = if value < lower { lower } else { value };
+    if raised > upper { upper } else { raised }
+}
+
+/// Point number `index` of a flat list.
+#[inline(always)]
+pub(crate) fn row(points: &[f64], index: usize, dimension: usize) -> &[f64] {
+    &points[index * dimension..][..dimension]
+}
+
+/// The index of the first of the lowest values.
+pub(crate) fn lowest(values: &[f64]) -> usize {
+    let least = values
+        .iter()
+        .fold(f64::INFINITY, |least, &value| if value < least { value } else { least });
+    values.iter().position(|&value| value == least).unwrap_or(0)
+}
+
+/// Clips points to the unit box, and tells whether they are free of NaN.
+pub(crate) fn clip(points: &mut [f64]) -> bool {
+    vectorized!({
+        let mut any_nan = false;
+        for z in points {
+            any_nan |= z.is_nan();
+            *z = clamp(*z, -1.0, 1.0);
+        }
+        !any_nan
+    })
+}
