@@ -1,0 +1,224 @@
+//! The chosen columns of one file, as evenly sampled records.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::limits;
+use super::options::ReadOptions;
+use super::resample::Resampler;
+use super::scan::{self, Scan};
+use super::signal::Signal;
+use super::source::Source;
+use super::time::clock::Times;
+use super::time::same_period;
+use super::time::sampling::{self, Sampling};
+
+/// A gap of up to this many samples becomes rows of missing values. A longer one starts a new record.
+const LONGEST_FILLED_GAP: usize = 10;
+/// Resampling bridges a gap of up to this many periods, old or new.
+const LONGEST_BRIDGED_GAP: f64 = 20.0;
+
+/// The chosen columns of one file.
+#[derive(Debug, Clone, Default)]
+pub struct Measurements {
+    /// What was read, under the file's own names.
+    pub signals: Vec<Signal>,
+    /// Each signal's values. NaN is a missing value.
+    pub columns: Vec<Vec<f64>>,
+    /// The rows of each unbroken run. Together they are all the rows, in order.
+    pub records: Vec<Range<usize>>,
+    /// Each row's line in the file. It is 0 for a row that fills a gap, and empty after resampling.
+    pub lines: Vec<u32>,
+    /// Each row's time in seconds, if the file has a column of them. Date-times count from 1970.
+    pub times: Option<Vec<f64>>,
+    /// The sampling period in seconds, if it is known.
+    pub period: Option<f64>,
+    /// What the user should be told about the file.
+    pub warnings: Vec<String>,
+}
+
+/// Reads the named columns of a file.
+pub fn read_columns(
+    path: &Path,
+    names: &[impl AsRef<str>],
+    options: &ReadOptions,
+) -> Result<Measurements> {
+    let signals: Vec<Signal> = names.iter().map(|name| Signal::named(name.as_ref())).collect();
+    let read = || Measurements::read(Source::open(path, &options.spelling)?, &signals, options);
+    read().with_context(|| path.display().to_string())
+}
+
+impl Measurements {
+    /// Reads `signals` from an open file. The errors leave naming the file to the caller.
+    pub fn read(source: Source, signals: &[Signal], options: &ReadOptions) -> Result<Self> {
+        let stated_period = options.period.or(source.header().period);
+        let mut scan = scan::scan(source, signals, options)?;
+        if let Some(span) = options.rows.as_ref().filter(|span| span.is_of_times()) {
+            let counted;
+            let times = match &scan.times {
+                Some(times) => times,
+                None => {
+                    let period = stated_period
+                        .context("--rows gives times, which needs --time or --period")?;
+                    counted = Times {
+                        seconds: grid(0.0, period, scan.data.rows()).collect(),
+                        dated: false,
+                    };
+                    &counted
+                }
+            };
+            let kept = span.seconds(times, options.timezone)?;
+            let keep: Vec<bool> = times.seconds.iter().map(|time| kept.contains(time)).collect();
+            let (first, last) = (times.seconds[0], times.seconds[keep.len() - 1]);
+            ensure!(
+                keep.contains(&true),
+                "--rows keeps none of its rows, which span {} s from {first} s",
+                last - first
+            );
+            scan.retain(&keep);
+        }
+        let sampling = sampling_of(&mut scan, options)?;
+        let mut data = scan.data;
+        data.times = scan.times.map(|times| times.seconds);
+        data.period = options
+            .period
+            .or(sampling.as_ref().and_then(|sampling| sampling.period))
+            .or(stated_period);
+        match (options.resample, sampling) {
+            (Some(period), sampling) => {
+                data.resampled(period, sampling.is_some_and(|sampling| sampling.gaps.is_empty()))
+            }
+            (None, Some(sampling)) if !sampling.gaps.is_empty() => Ok(data.with_gaps(&sampling)),
+            (None, _) => Ok(data),
+        }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.records.last().map_or(0, |rows| rows.end)
+    }
+
+    fn with_gaps(mut self, sampling: &Sampling) -> Self {
+        // The new place of each row.
+        let mut places = Vec::with_capacity(self.rows());
+        let mut gaps = sampling.gaps.iter().peekable();
+        let (mut records, mut next) = (Vec::new(), 0);
+        for run in &self.records {
+            let mut start = next;
+            for row in run.clone() {
+                match gaps.next_if(|gap| gap.row == row) {
+                    Some(gap) if gap.samples <= LONGEST_FILLED_GAP => next += gap.samples,
+                    Some(_) => records.push(std::mem::replace(&mut start, next)..next),
+                    None => {}
+                }
+                places.push(next);
+                next += 1;
+            }
+            records.push(start..next);
+        }
+        fn spread<T: Copy>(values: &mut Vec<T>, places: &[usize], filler: T) {
+            let mut spread = vec![filler; places.last().map_or(0, |last| last + 1)];
+            places.iter().zip(&*values).for_each(|(&place, &value)| spread[place] = value);
+            *values = spread;
+        }
+        let (count, line) = (sampling.gaps.len(), self.lines[sampling.gaps[0].row]);
+        self.warnings.push(match count {
+            1 => format!("time has a gap before line {line}"),
+            _ => format!("time has {count} gaps, the first before line {line}"),
+        });
+        self.columns
+            .iter_mut()
+            .chain(&mut self.times)
+            .for_each(|values| spread(values, &places, f64::NAN));
+        spread(&mut self.lines, &places, 0);
+        Self { records, ..self }
+    }
+
+    /// `even` rows are taken to be exactly one period apart, whatever their stamps' jitter.
+    fn resampled(mut self, period: f64, even: bool) -> Result<Self> {
+        let mut times = self.times.take();
+        let step = self.period.or_else(|| sampling::usual_step(times.as_deref()?));
+        let step =
+            step.context("--resample needs the file's own period; pass --time or --period")?;
+        if even || times.is_none() {
+            let start = |rows: &Range<usize>| times.as_ref().map_or(0.0, |times| times[rows.start]);
+            times = Some(
+                self.records.iter().flat_map(|rows| grid(start(rows), step, rows.len())).collect(),
+            );
+        }
+        let times = times.unwrap_or_default();
+        ensure!(
+            period < step * self.rows() as f64 || period <= times[times.len() - 1] - times[0],
+            "--resample {period} is longer than the whole file, whose rows are {step} s apart"
+        );
+
+        let mut stretches = Vec::new();
+        for run in &self.records {
+            let mut start = run.start;
+            for stretch in times[run.clone()]
+                .chunk_by(|before, after| after - before <= LONGEST_BRIDGED_GAP * period.max(step))
+            {
+                stretches.push(start..start + stretch.len());
+                start += stretch.len();
+            }
+        }
+        let spanned: f64 =
+            stretches.iter().map(|rows| times[rows.end - 1] - times[rows.start]).sum();
+        let most = limits::rows_for(self.columns.len());
+        ensure!(
+            spanned.max(period) / period.min(step) <= 2.0 * most as f64
+                && spanned / period <= most as f64,
+            "--resample {period} would take more than the limit of {most} rows"
+        );
+        let resampler = Resampler::new(step, period);
+        for column in &mut self.columns {
+            *column = stretches
+                .iter()
+                .flat_map(|rows| resampler.apply(&times[rows.clone()], &column[rows.clone()]))
+                .collect();
+        }
+        let (mut new_times, mut records) = (Vec::new(), Vec::new());
+        for rows in stretches {
+            let start = new_times.len();
+            new_times.extend(grid(times[rows.start], period, resampler.rows(&times[rows])));
+            records.push(start..new_times.len());
+        }
+        Ok(Self {
+            records,
+            lines: Vec::new(),
+            times: Some(new_times),
+            period: Some(period),
+            ..self
+        })
+    }
+}
+
+fn grid(start: f64, period: f64, rows: usize) -> impl Iterator<Item = f64> {
+    (0..rows).map(move |row| start + row as f64 * period)
+}
+
+/// The period and gaps of the time column, if there is one and it is even.
+fn sampling_of(scan: &mut Scan, options: &ReadOptions) -> Result<Option<Sampling>> {
+    let Some(times) = &scan.times else { return Ok(None) };
+    let judge = || {
+        sampling::check_order(&times.seconds, &scan.data.records)
+            .map_err(|fault| scan.locate(fault))?;
+        let sampling = match sampling::analyse(&times.seconds, &scan.data.records) {
+            Ok(sampling) => sampling,
+            Err(_) if options.resample.is_some() => return Ok(None),
+            Err(fault) => return Err(scan.locate(fault)),
+        };
+        if let Some((given, found)) =
+            options.period.zip(sampling.period).filter(|&(given, found)| !same_period(given, found))
+        {
+            bail!(
+                "--period is {given} s, but the column `{}` steps by {found} s; if it is not in seconds, give its unit, as in --time-format ms",
+                scan.time_name
+            );
+        }
+        Ok(Some(sampling))
+    };
+    judge().or_else(|error| scan.give_up_time(error, options).map(|()| None))
+}

@@ -1,0 +1,212 @@
+//! One pass over a file's rows, which gathers the chosen columns, the times and the runs.
+
+use std::ops::Range;
+
+use anyhow::{Result, anyhow, bail, ensure};
+
+use super::limits;
+use super::measurements::Measurements;
+use super::options::ReadOptions;
+use super::signal::Signal;
+use super::source::{BadRow, Cell, Source};
+use super::time::Fault;
+use super::time::clock::{Clock, Times};
+
+/// The rows as the file has them: a record for each run, and nothing done about gaps.
+pub(super) struct Scan {
+    pub data: Measurements,
+    pub times: Option<Times>,
+    pub time_name: String,
+    word_for_line: &'static str,
+}
+
+pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions) -> Result<Scan> {
+    let header = source.header();
+    let (signals, columns): (Vec<Signal>, Vec<usize>) =
+        signals.iter().map(|signal| signal.resolve(header)).collect::<Result<_>>()?;
+    let run = options.run.as_ref().map(|name| header.find(name)).transpose()?;
+    let time = match &options.time {
+        Some(name) => Some(header.find(name)?),
+        None => {
+            header.likely_time().filter(|&column| !columns.contains(&column) && Some(column) != run)
+        }
+    };
+    // Where the signals are all that the file has, a row of empty cells is a sample that was lost.
+    let keeps_blank_rows =
+        time.is_none() && (0..header.names().len()).all(|column| columns.contains(&column));
+    let mut scan = Scan {
+        data: Measurements {
+            columns: vec![Vec::new(); signals.len()],
+            signals,
+            ..Measurements::default()
+        },
+        times: None,
+        time_name: time.map_or(String::new(), |column| header.names()[column].clone()),
+        word_for_line: source.word_for_line(),
+    };
+    let wanted = options.rows.as_ref().map_or(0..=usize::MAX, |span| span.rows());
+    let most = limits::rows_for(columns.len());
+    let too_long =
+        || anyhow!("it has more than the limit of {most} rows; choose a part with --rows A..B");
+    if wanted.end() - wanted.start() > most
+        && source.has_more_rows(most.saturating_add(*wanted.start()))?
+    {
+        return Err(too_long());
+    }
+    source.choose(&columns.iter().copied().chain(time).chain(run).collect::<Vec<_>>())?;
+
+    let mut clock = time
+        .map(|column| Clock::new(&source, column, options.time_format.as_ref(), options.timezone));
+    let (mut run_starts, mut label) = (vec![0], String::new());
+    let (mut count, mut filled) = (0, 0);
+    while count < *wanted.end() {
+        match source.advance() {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(error) if error.is::<BadRow>() && count + 1 < *wanted.start() => {
+                count += 1;
+                continue;
+            }
+            // A logger that is stopped leaves half a line, and some exports end in a remark.
+            Err(error)
+                if error.is::<BadRow>() && count > 0 && matches!(source.advance(), Ok(false)) =>
+            {
+                scan.data.warnings.push(format!("{error}; it is the last, and is left out"));
+                break;
+            }
+            Err(error) => return Err(error),
+        }
+        let blank = source.is_blank();
+        if blank && !keeps_blank_rows {
+            continue;
+        }
+        count += 1;
+        if count < *wanted.start() {
+            continue;
+        }
+        let row = scan.data.lines.len();
+        if row == most {
+            return Err(too_long());
+        }
+        check_not_a_total(&source)?;
+        scan.data.lines.push(source.line() as u32);
+        for (values, &column) in scan.data.columns.iter_mut().zip(&columns) {
+            values.push(source.number(column)?);
+        }
+        if let Some(Err(error)) = clock.as_mut().map(|clock| clock.read(&mut source)) {
+            clock = None;
+            // A column that only had the name of time is left alone.
+            if row > 0 || options.time.is_some() || options.time_format.is_some() {
+                scan.give_up_time(error, options)?;
+            }
+        }
+        if let Some(text) =
+            run.map(|column| source.text(column)).filter(|text| !text.is_empty() && *text != label)
+        {
+            label = text.into_owned();
+            run_starts.extend((row > 0).then_some(row));
+        }
+        filled = if blank { filled } else { row + 1 };
+    }
+    match &options.rows {
+        Some(_) => ensure!(filled > 0, "--rows keeps none of its {count} rows"),
+        None => ensure!(filled > 0, "it has no rows of data"),
+    }
+    ensure!(
+        run_starts.len() < 10 || 2 * run_starts.len() < filled,
+        "the --run column changes in nearly every row; the rows of one run must stand together"
+    );
+    scan.data.lines.truncate(filled);
+    for (values, signal) in scan.data.columns.iter_mut().zip(&scan.data.signals) {
+        values.truncate(filled);
+        if let Some(function) = signal.function {
+            values.iter_mut().for_each(|value| *value = function.apply(*value));
+        }
+    }
+    scan.data.records = ranges(&run_starts, filled);
+    match clock.map(Clock::finish).transpose() {
+        Ok(times) => {
+            scan.times =
+                times.filter(|times| options.time.is_some() || runs_like_time(&times.seconds))
+        }
+        Err(fault) => scan.give_up_time(scan.locate(fault), options)?,
+    }
+    Ok(scan)
+}
+
+impl Scan {
+    pub fn locate(&self, fault: Fault) -> anyhow::Error {
+        anyhow!(
+            "{} {}, column `{}`: {}",
+            self.word_for_line,
+            self.data.lines[fault.row],
+            self.time_name,
+            fault.message
+        )
+    }
+
+    /// A fault in the time column ends the reading, unless the user gave the period and did not name the column.
+    pub fn give_up_time(&mut self, error: anyhow::Error, options: &ReadOptions) -> Result<()> {
+        match (&options.time, options.period) {
+            (Some(_), _) => return Err(error),
+            (None, None) => bail!("{error:#} (to ignore this column, give --period)"),
+            (None, Some(period)) => self.data.warnings.push(format!(
+                "the rows are taken to be {period} s apart, as --period says, though the column `{}` does not show that",
+                self.time_name
+            )),
+        }
+        self.times = None;
+        Ok(())
+    }
+
+    /// Keeps the rows for which `keep` is true.
+    pub fn retain(&mut self, keep: &[bool]) {
+        fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
+            let mut keep = keep.iter();
+            values.retain(|_| keep.next() == Some(&true));
+        }
+        let times = self.times.as_mut().map(|times| &mut times.seconds);
+        self.data.columns.iter_mut().chain(times).for_each(|values| retain(values, keep));
+        retain(&mut self.data.lines, keep);
+        let (mut starts, mut rows) = (Vec::new(), 0);
+        for run in &self.data.records {
+            starts.push(rows);
+            rows += keep[run.clone()].iter().filter(|&&keep| keep).count();
+        }
+        self.data.records = ranges(&starts, rows);
+    }
+}
+
+fn ranges(starts: &[usize], end: usize) -> Vec<Range<usize>> {
+    let ends = starts.iter().skip(1).chain([&end]);
+    starts
+        .iter()
+        .zip(ends)
+        .map(|(&start, &end)| start..end)
+        .filter(|rows| !rows.is_empty())
+        .collect()
+}
+
+/// Whether the values mostly move one way, as a temperature named `T` or a constant date would not.
+fn runs_like_time(values: &[f64]) -> bool {
+    let count = |moves: fn(&[f64]) -> bool| values.windows(2).filter(|pair| moves(pair)).count();
+    let (rises, falls) = (count(|pair| pair[1] > pair[0]), count(|pair| pair[1] < pair[0]));
+    rises + falls > 0 && 10 * rises.min(falls) <= rises.max(falls) + 10
+}
+
+/// A spreadsheet's row of totals would pass for a sample, since its label is in a column that is not read.
+#[inline]
+fn check_not_a_total(source: &Source) -> Result<()> {
+    if let Cell::Text(label @ [b'A'..=b'z', ..]) = source.cell(0) {
+        let label = label.strip_suffix(b":").unwrap_or(label);
+        ensure!(
+            !["total", "totals", "sum", "mean", "average"]
+                .iter()
+                .any(|word| label.eq_ignore_ascii_case(word.as_bytes())),
+            "{}: `{}` is a summary and no sample; delete the row, or leave it out with --rows",
+            source.place(0),
+            source.text(0)
+        );
+    }
+    Ok(())
+}

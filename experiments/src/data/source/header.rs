@@ -1,0 +1,128 @@
+//! The names of a file's columns, and how the user's words find one.
+
+use anyhow::{Result, bail};
+
+use crate::data::time::units;
+
+/// What a file says about its columns.
+#[derive(Debug, Clone, Default)]
+pub struct Header {
+    names: Vec<String>,
+    /// Every row of the header as written: the names, and any units or group names.
+    rows: Vec<Vec<String>>,
+    /// The sampling period in seconds, if the file states one.
+    pub period: Option<f64>,
+    /// Whether the first column holds date-times.
+    pub(crate) dated: bool,
+    /// Why a column that the user expects may be absent.
+    pub(crate) caveat: Option<String>,
+}
+
+impl Header {
+    /// `rows[0]` holds the names. A column with none, or with another's, is named by its position.
+    pub(crate) fn new(rows: Vec<Vec<String>>, width: usize) -> Self {
+        let written = rows.first().map_or(&[][..], Vec::as_slice);
+        let mut uses = std::collections::HashMap::<&str, usize>::new();
+        written.iter().for_each(|name| *uses.entry(name).or_default() += 1);
+        let names = (1..=width)
+            .map(|position| match written.get(position - 1).filter(|name| !name.is_empty()) {
+                None => format!("column{position}"),
+                Some(name) if uses[name.as_str()] > 1 => format!("{name}_{position}"),
+                Some(name) => name.clone(),
+            })
+            .collect();
+        Self { names, rows, ..Self::default() }
+    }
+
+    /// A name for each column.
+    pub fn names(&self) -> &[String] {
+        &self.names
+    }
+
+    /// The index of the column that `wanted` names, or numbers from 1.
+    ///
+    /// An exact name comes first, then a position, a name in another letter case, a name without
+    /// its bracketed unit, and a cell in another row of the header.
+    pub fn find(&self, wanted: &str) -> Result<usize> {
+        match self.matches(wanted.trim())[..] {
+            [column] => Ok(column),
+            [] => {
+                let caveat = self.caveat.as_ref().map_or(String::new(), |text| format!("; {text}"));
+                bail!(
+                    "there is no column `{wanted}`; the columns are {}{caveat}",
+                    self.list(0..self.names.len())
+                )
+            }
+            ref several => bail!(
+                "`{wanted}` may be any of the columns {}; give the exact name or the position",
+                self.list(several.iter().copied())
+            ),
+        }
+    }
+
+    /// Whether `wanted` matches any column.
+    pub fn has(&self, wanted: &str) -> bool {
+        !self.matches(wanted.trim()).is_empty()
+    }
+
+    fn matches(&self, wanted: &str) -> Vec<usize> {
+        let lower = wanted.to_lowercase();
+        let alike = |name: &str| name.to_lowercase() == lower;
+        let tests: [&dyn Fn(usize, &str) -> bool; 5] = [
+            &|_, name| name == wanted,
+            &|column, _| wanted.parse() == Ok(column + 1),
+            &|_, name| alike(name),
+            &|_, name| units::split_bracketed(name).is_some_and(|(stem, _)| alike(stem)),
+            &|column, _| self.cells(column).any(alike),
+        ];
+        tests
+            .iter()
+            .map(|test| {
+                (0..self.names.len()).filter(|&c| test(c, &self.names[c])).collect::<Vec<_>>()
+            })
+            .find(|columns| !columns.is_empty())
+            .unwrap_or_default()
+    }
+
+    fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.rows
+            .iter()
+            .filter_map(move |row| row.get(column))
+            .map(String::as_str)
+            .filter(|cell| !cell.is_empty())
+    }
+
+    fn list(&self, columns: impl ExactSizeIterator<Item = usize>) -> String {
+        const SHOWN: usize = 100;
+        let more = columns.len().saturating_sub(SHOWN);
+        let mut list = columns
+            .take(SHOWN)
+            .map(|c| format!("`{}`", self.names[c]))
+            .collect::<Vec<_>>()
+            .join(", ");
+        if more > 0 {
+            list += &format!(" and {more} more");
+        }
+        if list.contains(char::REPLACEMENT_CHARACTER) {
+            list += " (the file is not UTF-8: save it as that, or give positions)";
+        }
+        list
+    }
+
+    /// The seconds in the unit that the column's name or the row of units gives it.
+    pub(crate) fn time_unit(&self, column: usize) -> Option<f64> {
+        units::split_time_unit(&self.names[column]).1.or_else(|| {
+            self.rows.iter().skip(1).find_map(|row| units::seconds_in(row.get(column)?))
+        })
+    }
+
+    /// The column that looks like time: by its name, or as a first column of date-times or seconds.
+    pub(crate) fn likely_time(&self) -> Option<usize> {
+        let says_time = |name: &String| {
+            let stem = units::split_time_unit(name).0.to_lowercase().replace([' ', '_', '/'], "");
+            ["t", "time", "timestamp", "datetime", "xvalue"].contains(&stem.as_str())
+        };
+        let first_is_time = || self.dated || (self.rows.len() > 1 && self.time_unit(0).is_some());
+        self.names.iter().position(says_time).or_else(|| first_is_time().then_some(0))
+    }
+}

@@ -1,0 +1,258 @@
+//! Delimited text, read as a stream from a file or a live pipe.
+
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::layout;
+use super::number::Notation;
+use super::separator::{self, SPACES};
+use super::{BadRow, Cell, Opened, Rows};
+use crate::data::limits;
+
+/// How much text is enough to judge a file's layout by, once it holds a few rows.
+const SAMPLE_BYTES: usize = 1 << 18;
+
+/// Opens a stream of text. A `live` one is never read past the row that is asked for.
+pub(super) fn open(bytes: Box<dyn Read>, live: bool) -> Result<Opened> {
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let mut lines = BufReader::new(Lines { text: Box::new(decoded), last: b'\n', length: 0 });
+    let mut sample = Vec::new();
+    for count in 1..=limits::LEADING_ROWS {
+        let line_start = sample.len();
+        if lines.read_until(b'\n', &mut sample)? == 0 {
+            break;
+        }
+        let line = &sample[line_start..];
+        ensure!(
+            !line.contains(&0),
+            "it is not text in UTF-8, or in UTF-16 with a byte-order mark, nor named .parquet, .mat, .npy or .xlsx"
+        );
+        let enough = if live {
+            line.iter().any(u8::is_ascii_digit) && starts_table(&sample)
+        } else {
+            sample.len() > SAMPLE_BYTES && count > 4
+        };
+        if enough {
+            break;
+        }
+    }
+    ensure!(!sample.trim_ascii().is_empty(), "it is empty");
+
+    let separator = separator::find(&sample);
+    let rows = separator::split(&sample, separator);
+    limits::check_columns(rows.last().map_or(0, Vec::len))?;
+    let layout = layout::find(&rows, separator == SPACES).with_context(|| {
+        format!(
+            "it has no rows of numbers in its first {} lines",
+            sample.iter().filter(|&&b| b == b'\n').count()
+        )
+    })?;
+    let columns = layout.header.names().len();
+    let text = Spaced { text: Cursor::new(sample).chain(lines), untab: separator == SPACES };
+    let mut text_rows = TextRows {
+        reader: separator::reader(text, separator),
+        record: csv::ByteRecord::new(),
+        spare: csv::ByteRecord::new(),
+        separator,
+        fewest_cells: layout.usual_cells.min(columns),
+        columns,
+        line: 0,
+    };
+    for _ in 0..layout.start {
+        text_rows.reader.read_byte_record(&mut text_rows.record)?;
+    }
+    let notation = Notation::of(&rows[layout.start..], separator == b';');
+    Ok(Opened { header: layout.header, notation, rows: Box::new(text_rows) })
+}
+
+/// Whether the last line is data: it stands below names, or holds values alone.
+fn starts_table(sample: &[u8]) -> bool {
+    let separator = separator::find(sample);
+    let rows = separator::split(sample, separator);
+    layout::find(&rows, separator == SPACES).is_some_and(|layout| {
+        let row = &rows[layout.start];
+        (layout.named && row.len() > 1)
+            || row.iter().all(|cell| cell.is_empty() || layout::is_value(cell))
+    })
+}
+
+/// Ends every line in `\n`, which is what the csv crate counts, and bounds a line's length.
+struct Lines {
+    text: Box<dyn Read>,
+    last: u8,
+    length: usize,
+}
+
+impl Read for Lines {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            let mut count = self.text.read(buffer)?;
+            if count == 0 {
+                let unended = self.length > 0 && !buffer.is_empty();
+                self.length = 0;
+                buffer.iter_mut().take(1).for_each(|byte| *byte = b'\n');
+                return Ok(usize::from(unended));
+            }
+            let mut previous = std::mem::replace(&mut self.last, buffer[count - 1]);
+            if previous == b'\r' || buffer[..count].contains(&b'\r') {
+                let mut kept = 0;
+                for i in 0..count {
+                    let byte = buffer[i];
+                    buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                    kept += usize::from(!(previous == b'\r' && byte == b'\n'));
+                    previous = byte;
+                }
+                count = kept;
+            }
+            self.length = buffer[..count]
+                .iter()
+                .rev()
+                .position(|&b| b == b'\n')
+                .unwrap_or(self.length + count);
+            if self.length > limits::LINE_BYTES {
+                return Err(io::Error::other(format!(
+                    "a line is longer than the limit of {} bytes",
+                    limits::LINE_BYTES
+                )));
+            }
+            if count > 0 {
+                return Ok(count);
+            }
+        }
+    }
+}
+
+/// The whole text. Where runs of white space separate cells, its tabs are spaces.
+struct Spaced {
+    text: Chain<Cursor<Vec<u8>>, BufReader<Lines>>,
+    untab: bool,
+}
+
+impl Read for Spaced {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.text.read(buffer)?;
+        if self.untab {
+            buffer[..count]
+                .iter_mut()
+                .for_each(|byte| *byte = if *byte == b'\t' { b' ' } else { *byte });
+        }
+        Ok(count)
+    }
+}
+
+struct TextRows {
+    reader: csv::Reader<Spaced>,
+    record: csv::ByteRecord,
+    spare: csv::ByteRecord,
+    separator: u8,
+    fewest_cells: usize,
+    columns: usize,
+    line: usize,
+}
+
+impl TextRows {
+    /// A row with too few or too many cells has them under the wrong names.
+    fn check_cells(&self) -> Result<(), BadRow> {
+        let cells = self.record.len();
+        let filled_from =
+            |first| self.record.iter().skip(first).any(|cell| !cell.trim_ascii().is_empty());
+        if (cells < self.fewest_cells && filled_from(0))
+            || (cells > self.columns && filled_from(self.columns))
+        {
+            let hint = if cells > self.columns && self.separator == b',' {
+                "; decimal commas need quotes or another separator"
+            } else {
+                ""
+            };
+            return Err(BadRow(format!(
+                "line {} has {cells} cells, but the table has {} columns{hint}",
+                self.line, self.columns
+            )));
+        }
+        Ok(())
+    }
+
+    /// A stray quote would swallow the rows below it into one cell.
+    fn check_quotes(&self) -> Result<()> {
+        let count =
+            |wanted: u8| self.record.as_slice().iter().filter(|&&byte| byte == wanted).count();
+        let breaks = count(b'\n');
+        if breaks > 0 && count(self.separator) + 1 >= self.fewest_cells {
+            let ends_in_quote = self.record.as_slice().ends_with(b"\n");
+            bail!(
+                "a quote on line {} is not closed",
+                self.line + usize::from(ends_in_quote) - breaks
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Rows for TextRows {
+    fn advance(&mut self) -> Result<bool> {
+        loop {
+            let first_line = self.reader.position().line() as usize;
+            if !self.reader.read_byte_record(&mut self.record)? {
+                return Ok(false);
+            }
+            self.line = self.reader.position().line() as usize - 1;
+            if self.separator == SPACES {
+                self.spare.clear();
+                self.spare.extend(self.record.iter().filter(|cell| !cell.is_empty()));
+                std::mem::swap(&mut self.record, &mut self.spare);
+            }
+            if self.line != first_line {
+                self.check_quotes()?;
+            }
+            let first = self.record.get(0).unwrap_or_default();
+            let only_spaces = self.record.len() <= 1
+                && first.trim_ascii().is_empty()
+                && (self.columns > 1 || !first.is_empty());
+            if !only_spaces && !layout::is_comment(first.trim_ascii()) {
+                self.check_cells()?;
+                return Ok(true);
+            }
+        }
+    }
+
+    fn cell(&self, column: usize) -> Cell<'_> {
+        match separator::unpadded(self.record.get(column).unwrap_or_default()) {
+            [] => Cell::Empty,
+            text => Cell::Text(text),
+        }
+    }
+
+    fn line(&self) -> usize {
+        self.line
+    }
+
+    fn word_for_line(&self) -> &'static str {
+        "line"
+    }
+}
+
+/// Whether the text has over `limit` lines. Counting them is far quicker than reading their cells.
+pub(super) fn has_more_lines(text: impl Read, limit: usize) -> io::Result<bool> {
+    let mut text = BufReader::with_capacity(1 << 18, text);
+    let mut lines = 0;
+    while lines <= limit {
+        let bytes = text.fill_buf()?;
+        if bytes.is_empty() {
+            return Ok(false);
+        }
+        // A sum of bytes vectorises well, and 128 of them cannot overflow.
+        lines += bytes
+            .chunks(128)
+            .map(|chunk| {
+                usize::from(
+                    chunk.iter().fold(0u8, |sum, &b| sum.wrapping_add(u8::from(b == b'\n'))),
+                )
+            })
+            .sum::<usize>();
+        let count = bytes.len();
+        text.consume(count);
+    }
+    Ok(true)
+}

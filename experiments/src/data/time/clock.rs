@@ -1,0 +1,233 @@
+//! Turns the cells of a time column into seconds.
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use chrono_tz::Tz;
+
+use super::calendar::{self, DAY, Order, Pattern, Stamp};
+use super::{Fault, sampling, units, zone};
+use crate::data::source::{Cell, Readings, Source, means_missing, shortened};
+
+/// How a time column is written, where its cells do not show it.
+#[derive(Debug, Clone)]
+pub struct TimeFormat(Format);
+
+#[derive(Debug, Clone)]
+enum Format {
+    /// Numbers, with this many seconds in each.
+    Unit(f64),
+    /// A spreadsheet's serial numbers of days.
+    Serial,
+    Order(Order),
+    Pattern(Pattern),
+}
+
+impl FromStr for TimeFormat {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let format = match text.to_lowercase().as_str() {
+            "excel" => Some(Format::Serial),
+            "day-first" | "dmy" => Some(Format::Order(Order::DayFirst)),
+            "month-first" | "mdy" => Some(Format::Order(Order::MonthFirst)),
+            _ if text.contains('%') => calendar::pattern(text).map(Format::Pattern),
+            _ => units::seconds_in(text).map(Format::Unit),
+        };
+        format.map(Self).context(
+            "a time format is day-first, month-first, excel, a unit (ns, us, ms, s, min, h, d), \
+             or a pattern such as '%d/%m/%Y %H:%M'",
+        )
+    }
+}
+
+/// What the cells of a time column are. All must be of one kind.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Number,
+    TimeOfDay,
+    /// Date-times by a clock that may change with the seasons.
+    Local,
+    Utc,
+}
+
+/// A time column in seconds.
+pub(crate) struct Times {
+    pub seconds: Vec<f64>,
+    /// Whether the seconds count from 1970.
+    pub dated: bool,
+}
+
+/// Reads one time column, row by row.
+pub(crate) struct Clock {
+    column: usize,
+    format: Option<Format>,
+    zone: Option<Tz>,
+    kind: Option<Kind>,
+    /// The first cell's text.
+    example: String,
+    /// The column under each order of day and month that it still allows.
+    readings: Vec<(Order, Vec<f64>)>,
+}
+
+impl Clock {
+    pub fn new(
+        source: &Source,
+        column: usize,
+        format: Option<&TimeFormat>,
+        zone: Option<Tz>,
+    ) -> Self {
+        let format = format
+            .map(|format| format.0.clone())
+            .or(source.header().time_unit(column).map(Format::Unit));
+        let order = if let Some(Format::Order(order)) = format { order } else { Order::DayFirst };
+        Self {
+            column,
+            format,
+            zone,
+            kind: None,
+            example: String::new(),
+            readings: vec![(order, Vec::new())],
+        }
+    }
+
+    /// Reads the source's current row.
+    pub fn read(&mut self, source: &mut Source) -> Result<()> {
+        if self.kind.is_none() {
+            self.example = shortened(&source.text(self.column));
+            if matches!(self.format, None | Some(Format::Unit(_)))
+                && calendar::needs_order(&self.example)
+            {
+                self.readings.push((Order::MonthFirst, Vec::new()));
+            }
+        }
+        let is_number = match source.cell(self.column) {
+            Cell::Text(_) if matches!(self.format, Some(Format::Pattern(_))) => false,
+            Cell::Text(_) if self.kind.is_none() => Readings::of(&self.example).any().is_some(),
+            Cell::Text(_) => self.kind == Some(Kind::Number),
+            Cell::Moment { .. } => false,
+            Cell::Empty | Cell::Number(_) => true,
+        };
+        let read = match source.cell(self.column) {
+            Cell::Moment { seconds, utc } => {
+                let local = if seconds.abs() < 366.0 * DAY { Kind::TimeOfDay } else { Kind::Local };
+                self.push(if utc { Kind::Utc } else { local }, seconds)
+            }
+            _ if is_number => {
+                let number = source.number(self.column)?;
+                self.push(Kind::Number, number)
+            }
+            _ => self.read_text(&source.text(self.column)),
+        };
+        read.with_context(|| source.place(self.column))
+    }
+
+    fn push(&mut self, kind: Kind, seconds: f64) -> Result<()> {
+        ensure!(seconds.is_finite(), "the row has no time");
+        self.readings.iter_mut().for_each(|(_, column)| column.push(seconds));
+        self.check_kind(kind)
+    }
+
+    fn check_kind(&mut self, kind: Kind) -> Result<()> {
+        ensure!(
+            *self.kind.get_or_insert(kind) == kind,
+            "the time is not written like the first one, `{}`",
+            self.example
+        );
+        Ok(())
+    }
+
+    fn read_text(&mut self, text: &str) -> Result<()> {
+        let mut last_read: Option<Stamp> = None;
+        self.readings.retain_mut(|(order, column)| {
+            let stamp = match &self.format {
+                Some(Format::Pattern(pattern)) => calendar::read_as(text, pattern),
+                _ => calendar::read(text, *order),
+            };
+            last_read = stamp.or(last_read);
+            stamp.map(|stamp| column.push(stamp.seconds())).is_some()
+        });
+        match last_read {
+            Some(Stamp { date: None, .. }) => self.check_kind(Kind::TimeOfDay),
+            Some(Stamp { offset: None, .. }) => self.check_kind(Kind::Local),
+            Some(_) => self.check_kind(Kind::Utc),
+            None if means_missing(text) => bail!("the row has no time"),
+            None => Err(anyhow!(
+                "`{}` is not a time in the column's format; correct it, or give the format, as in --time-format '%d/%m/%Y %H:%M'",
+                shortened(text)
+            )),
+        }
+    }
+
+    /// The seconds of every row that was read.
+    pub fn finish(mut self) -> Result<Times, Fault> {
+        let at_start = |message| Fault { row: 0, message };
+        let (_, mut seconds) = self.readings.swap_remove(0);
+        if let Some((_, other)) = self.readings.first() {
+            // Within one day, the order moves every time alike and changes no step.
+            let shift = other[0] - seconds[0];
+            let alike =
+                seconds.iter().zip(other).all(|(one, other)| (other - one - shift).abs() < 1.0);
+            if !alike || (self.zone.is_some() && shift != 0.0) {
+                return Err(at_start(format!(
+                    "`{}` may have the day or the month first; pass --time-format day-first or month-first",
+                    self.example
+                )));
+            }
+        }
+        let mut kind = self.kind.unwrap_or(Kind::Number);
+        match (kind, &self.format) {
+            (Kind::Number, Some(Format::Unit(unit))) => {
+                seconds.iter_mut().for_each(|time| *time *= unit)
+            }
+            (Kind::Number, Some(Format::Serial)) => {
+                seconds.iter_mut().for_each(|time| *time = calendar::from_serial(*time));
+                kind = Kind::Local;
+            }
+            (Kind::Number, _) => check_plain_seconds(&seconds, &self.example).map_err(at_start)?,
+            (Kind::TimeOfDay, _) => pass_midnights(&mut seconds),
+            (Kind::Local | Kind::Utc, _) => {}
+        }
+        match (kind, self.zone) {
+            (Kind::Local, Some(zone)) => zone::to_utc(&mut seconds, zone)?,
+            (Kind::Local, None) => zone::check_no_clock_change(&seconds)?,
+            _ => {}
+        }
+        Ok(Times { seconds, dated: matches!(kind, Kind::Local | Kind::Utc) })
+    }
+}
+
+/// Numbers with no unit are seconds, unless they look like something else.
+fn check_plain_seconds(times: &[f64], example: &str) -> Result<(), String> {
+    const YEARS_1995_TO_2050: std::ops::Range<f64> = 34_700.0..54_800.0;
+    const USUAL_PERIODS: [f64; 19] = [
+        0.1, 0.2, 0.5, 1., 2., 5., 10., 15., 20., 30., 60., 120., 300., 600., 900., 1200., 1800.,
+        3600., 7200.,
+    ];
+    let Some(first) = times.first() else { return Ok(()) };
+    if first.abs() >= 1e11 {
+        return Err(format!(
+            "`{example}` is too large for seconds; give the unit, as in --time-format ms, us or ns"
+        ));
+    }
+    let is_usual_in_days =
+        |step: f64| USUAL_PERIODS.iter().any(|period| (step * DAY / period - 1.0).abs() < 0.01);
+    if YEARS_1995_TO_2050.contains(first)
+        && sampling::usual_step(times).is_some_and(is_usual_in_days)
+    {
+        return Err(format!(
+            "`{example}` may be seconds or a spreadsheet's date; pass --time-format s or --time-format excel"
+        ));
+    }
+    Ok(())
+}
+
+/// Adds a day each time that the clock goes from the evening to the morning.
+fn pass_midnights(times: &mut [f64]) {
+    let (mut days, mut previous) = (0.0, f64::NAN);
+    for time in times {
+        days += f64::from(previous - *time > DAY / 2.0);
+        previous = *time;
+        *time += days * DAY;
+    }
+}

@@ -1,0 +1,71 @@
+//! Local clocks, which jump by an hour in spring and autumn.
+
+use chrono::{
+    DateTime, Datelike, MappedLocalTime, NaiveDateTime, Offset, TimeZone, Timelike, Weekday,
+};
+use chrono_tz::Tz;
+
+use super::{Fault, sampling};
+
+const HOUR: f64 = 3600.0;
+
+fn on_the_clock(seconds: f64) -> NaiveDateTime {
+    DateTime::from_timestamp(seconds.floor() as i64, 0).unwrap_or_default().naive_utc()
+}
+
+/// Turns a local clock's seconds into UTC. In the hour that comes twice, the order of the rows decides.
+pub(crate) fn to_utc(times: &mut [f64], zone: Tz) -> Result<(), Fault> {
+    let mut previous = f64::NEG_INFINITY;
+    let mut looked_up = (f64::NAN, MappedLocalTime::None);
+    for (row, time) in times.iter_mut().enumerate() {
+        // Offsets change on a whole minute.
+        let minute = (*time / 60.0).floor();
+        if minute != looked_up.0 {
+            let offsets = zone.offset_from_local_datetime(&on_the_clock(*time));
+            looked_up = (minute, offsets.map(|offset| f64::from(offset.fix().local_minus_utc())));
+        }
+        *time -= match looked_up.1 {
+            MappedLocalTime::Single(offset) => offset,
+            MappedLocalTime::Ambiguous(summer, winter) => {
+                if *time - summer > previous {
+                    summer
+                } else {
+                    winter
+                }
+            }
+            MappedLocalTime::None => {
+                let message = format!(
+                    "the clocks of {zone} skipped {}; if the logger's did not, pass --timezone UTC",
+                    on_the_clock(*time)
+                );
+                return Err(Fault { row, message });
+            }
+        };
+        previous = *time;
+    }
+    Ok(())
+}
+
+/// Refuses a step that is an hour off at a time when clocks change: it may be no gap at all.
+pub(crate) fn check_no_clock_change(times: &[f64]) -> Result<(), Fault> {
+    let Some(usual) = sampling::usual_step(times) else { return Ok(()) };
+    for (row, pair) in (1..).zip(times.windows(2)) {
+        let excess = pair[1] - pair[0] - usual;
+        if (excess.abs() - HOUR).abs() > 0.25 * usual.min(HOUR) {
+            continue;
+        }
+        let after = on_the_clock(pair[1]);
+        let clocks_may_change = after.weekday() == Weekday::Sun
+            && after.hour() <= 4
+            && matches!(after.month(), 3 | 4 | 9..=11);
+        if excess < 0.0 || clocks_may_change {
+            let message = format!(
+                "time goes from {} to {after}, as at a change of the clocks; name their zone, as in --timezone \
+                 Europe/Berlin, or pass --timezone UTC if they do not change",
+                on_the_clock(pair[0])
+            );
+            return Err(Fault { row, message });
+        }
+    }
+    Ok(())
+}
