@@ -1,5 +1,6 @@
 //! Recursive least squares, Kalman filters and least-squares solvers.
 
+pub mod batch;
 mod check;
 mod error;
 mod gaussian;
