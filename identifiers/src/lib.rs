@@ -1,1 +1,24 @@
 //! NARX, recurrent high-order and state-space models of dynamic systems.
+
+mod any_model;
+mod error;
+mod fit;
+mod model;
+pub mod narx;
+mod predict;
+mod record;
+mod scaling;
+mod validation;
+
+pub use any_model::AnyModel;
+pub use error::Error;
+pub use fit::{
+    Effort, Family, Fit, FitOptions, LeftOut, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS,
+    Polynomials, Progress, Spike, Summary, fit,
+};
+pub use model::Model;
+pub use narx::Narx;
+pub use predict::{Horizon, MAX_PREDICTION_STEPS, predict};
+pub use record::{Column, Record};
+pub use scaling::{Excursion, MAX_INPUTS, MAX_OUTPUTS, Scale, Scaling};
+pub use validation::{Correlation, Errors, OutputValidation, Validation, validate};

@@ -1,0 +1,141 @@
+//! Why a record, a setting or a model was refused.
+
+use crate::Column;
+
+/// Why a record, a setting or a model was refused.
+///
+/// The library does not know the columns' names. Where one column is at fault, [`Error::column`] gives it, so that
+/// the caller can name it.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A record has no output column.
+    #[error("a record needs at least one output column, got 0")]
+    NoOutputs,
+    /// No record was given.
+    #[error("at least one record is needed, got 0")]
+    NoRecords,
+    /// The columns of a record differ in length.
+    #[error("{column} must have {expected} rows like the other columns, got {got}")]
+    ColumnLength {
+        /// The column that differs.
+        column: Column,
+        /// The rows of the first output.
+        expected: usize,
+        /// The rows of this column.
+        got: usize,
+    },
+    /// A cell is infinite.
+    #[error("{column} must be finite or missing, but is infinite in row {}", row + 1)]
+    Infinite {
+        /// The cell's column.
+        column: Column,
+        /// The cell's row, from 0.
+        row: usize,
+    },
+    /// A column has no value at all.
+    #[error("{0} has no values: every row is missing")]
+    Empty(Column),
+    /// An output never changes.
+    #[error("{column} is {value} in every row, so there is nothing to model")]
+    Constant {
+        /// The output.
+        column: Column,
+        /// Its only value.
+        value: f64,
+    },
+    /// A column is too large or too small in magnitude to compute with.
+    #[error(
+        "the magnitude of {column} must be between 1e-100 and 1e100, got {value:e}; change its units"
+    )]
+    Magnitude {
+        /// The column.
+        column: Column,
+        /// Its largest magnitude.
+        value: f64,
+    },
+    /// There are too few usable rows.
+    #[error("at least {needed} usable rows are needed, got {got}")]
+    TooFewRows {
+        /// The fewest rows that would do.
+        needed: usize,
+        /// The usable rows.
+        got: usize,
+    },
+    /// A slice or a record has the wrong number of values or columns.
+    #[error("the number of {what} must be {expected}, got {got}")]
+    Count {
+        /// What was counted.
+        what: &'static str,
+        /// The right count.
+        expected: usize,
+        /// The count given.
+        got: usize,
+    },
+    /// A step was given a value that is not finite.
+    #[error("{0} must be finite")]
+    NotFinite(Column),
+    /// A setting breaks its rule.
+    #[error("{name} must be {rule}, got {value}")]
+    Setting {
+        /// The setting.
+        name: &'static str,
+        /// What it must be.
+        rule: String,
+        /// What it is.
+        value: String,
+    },
+    /// The job is past a stated limit.
+    #[error("the number of {what} must be at most {limit}, got {got}")]
+    Limit {
+        /// What was counted.
+        what: &'static str,
+        /// The limit.
+        limit: usize,
+        /// The count asked for.
+        got: usize,
+    },
+    /// An input is set by feedback alone, so that the plant cannot be told from the controller.
+    #[error(
+        "{0} is computed from the outputs by a controller, with nothing else moving it, so the data cannot tell \
+         the plant from the controller; move the set point or add a test signal, and record again"
+    )]
+    FeedbackOnly(Column),
+    /// The parts of a model do not fit together, as in a damaged file.
+    #[error("the model is not valid: {0}")]
+    InvalidModel(String),
+    /// A basis refused its settings.
+    #[error(transparent)]
+    Basis(#[from] dynid_basis::Error),
+    /// An estimator refused its settings or a sample.
+    #[error(transparent)]
+    Estimator(#[from] dynid_estimators::Error),
+}
+
+impl Error {
+    /// The column at fault, if there is one. The message calls it by its [`Display`](std::fmt::Display) form.
+    pub fn column(&self) -> Option<Column> {
+        match *self {
+            Self::ColumnLength { column, .. }
+            | Self::Infinite { column, .. }
+            | Self::Constant { column, .. }
+            | Self::Magnitude { column, .. }
+            | Self::Empty(column)
+            | Self::NotFinite(column)
+            | Self::FeedbackOnly(column) => Some(column),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn setting(name: &'static str, rule: impl ToString, value: impl ToString) -> Self {
+        Self::Setting { name, rule: rule.to_string(), value: value.to_string() }
+    }
+
+    pub(crate) fn check_count(what: &'static str, expected: usize, got: usize) -> Result<(), Self> {
+        if got == expected { Ok(()) } else { Err(Self::Count { what, expected, got }) }
+    }
+
+    pub(crate) fn check_limit(what: &'static str, limit: usize, got: usize) -> Result<(), Self> {
+        if got <= limit { Ok(()) } else { Err(Self::Limit { what, limit, got }) }
+    }
+}

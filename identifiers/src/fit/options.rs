@@ -1,0 +1,172 @@
+//! What the caller may fix about a fit.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::Error;
+
+/// The most lags of one column that a fit may be asked for.
+pub const MAX_LAGS: usize = 100;
+/// The highest polynomial degree.
+pub const MAX_DEGREE: usize = 9;
+/// The longest dead time, in samples.
+pub const MAX_DELAY: usize = 2000;
+/// The most candidate terms that a fit may be asked to choose from.
+pub const MAX_CANDIDATES: usize = 3000;
+
+/// Defines an enum that parses from, and displays as, the given words.
+macro_rules! choice {
+    ($(#[$meta:meta])* $name:ident, $setting:literal, $($(#[$doc:meta])* $variant:ident = $word:literal),+) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "kebab-case"))]
+        pub enum $name {
+            $($(#[$doc])* $variant),+
+        }
+
+        impl $name {
+            /// The words that parse, in the order of the variants.
+            pub const NAMES: &[&str] = &[$($word),+];
+        }
+
+        impl FromStr for $name {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self, Error> {
+                match text.to_ascii_lowercase().as_str() {
+                    $($word => Ok(Self::$variant),)+
+                    _ => Err(Error::setting($setting, format!("one of {}", Self::NAMES.join(", ")), text)),
+                }
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(Self::NAMES[*self as usize])
+            }
+        }
+    };
+}
+
+choice! {
+    /// The kind of model to fit.
+    Family, "the family",
+    /// Whichever has the lowest left-out error; the simpler one on a tie.
+    #[default]
+    Auto = "auto",
+    /// A linear difference equation.
+    Linear = "linear",
+    /// A polynomial difference equation, or a linear one if that is as good.
+    Narx = "narx",
+    /// A nonlinear state-space model.
+    StateSpace = "state-space"
+}
+
+choice! {
+    /// The one-variable functions whose products make up NARX terms.
+    Polynomials, "the basis",
+    /// Powers: x, x², x³, ….
+    #[default]
+    Volterra = "volterra",
+    /// Chebyshev polynomials of x, with its training range mapped to \[−1, 1\].
+    Chebyshev = "chebyshev"
+}
+
+choice! {
+    /// How much work a fit may do. It is a count of work, never a clock, so results repeat.
+    Effort, "the effort",
+    /// A first look.
+    Quick = "quick",
+    /// The usual search.
+    #[default]
+    Normal = "normal",
+    /// A wider search.
+    Thorough = "thorough"
+}
+
+/// Receives the name of a fit's present stage and the fraction of it that is done. Any thread may call it.
+#[derive(Clone, Default)]
+pub struct Progress(Option<Arc<Listener>>);
+
+type Listener = dyn Fn(&str, f64) + Send + Sync;
+
+impl Progress {
+    /// Reports to `listener`.
+    pub fn new(listener: impl Fn(&str, f64) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(listener)))
+    }
+
+    /// Tells the listener, if there is one.
+    pub fn report(&self, stage: &str, fraction: f64) {
+        if let Some(listener) = &self.0 {
+            listener(stage, fraction);
+        }
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Progress").finish_non_exhaustive()
+    }
+}
+
+/// Choices for [`fit`](crate::fit). Whatever is `None`, as by default, is chosen from the data.
+#[derive(Clone, Debug, Default)]
+pub struct FitOptions {
+    /// The kind of model.
+    pub family: Family,
+    /// The NARX basis.
+    pub basis: Option<Polynomials>,
+    /// How many past values of each column NARX terms may use. An input's are counted from its dead time.
+    pub lags: Option<usize>,
+    /// The highest degree of a NARX term.
+    pub degree: Option<usize>,
+    /// The first lag at which the inputs act, in samples.
+    pub delay: Option<usize>,
+    /// Whether u\[k\] may act on y\[k\].
+    pub feedthrough: Option<bool>,
+    /// Whether past outputs drive the inputs.
+    pub closed_loop: Option<bool>,
+    /// The number of states of a state-space model.
+    pub states: Option<usize>,
+    /// Asks for one state-space network, not the median of several.
+    pub single: bool,
+    /// How much work to do.
+    pub effort: Effort,
+    /// Seeds the random starts of the state-space family. Linear and NARX fits draw nothing.
+    pub seed: u64,
+    /// Where to report progress.
+    pub progress: Progress,
+}
+
+impl FitOptions {
+    /// Checks the options that do not depend on the data. [`fit`](crate::fit) does so too.
+    pub fn check(&self) -> Result<(), Error> {
+        for (name, value, range) in [
+            ("the number of lags", self.lags, 1..=MAX_LAGS),
+            ("the degree", self.degree, 1..=MAX_DEGREE),
+            ("the delay", self.delay, 0..=MAX_DELAY),
+        ] {
+            if let Some(value) = value.filter(|value| !range.contains(value)) {
+                return Err(Error::setting(
+                    name,
+                    format!("from {} to {}", range.start(), range.end()),
+                    value,
+                ));
+            }
+        }
+        match (self.family, self.degree, self.delay, self.feedthrough) {
+            (Family::Linear, Some(degree @ 2..), ..) => {
+                Err(Error::setting("the degree", "1 in a linear model", degree))
+            }
+            (.., Some(delay @ 1..), Some(true)) => {
+                Err(Error::setting("the delay", "0 with feedthrough", delay))
+            }
+            (.., Some(0), Some(false)) => {
+                Err(Error::setting("the delay", "at least 1 without feedthrough", 0))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Equations laid out for quick evaluation, for both running and training.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use dynid_basis::{Chebyshev, Family, Powers};
+
+use super::{Equation, MAX_FACTORS, Term};
+use crate::{Column, Polynomials, Scale, Scaling};
+
+/// Every standardised value is held within this, so that an unstable model stays finite.
+pub(super) const FAR: f64 = 1e9;
+
+/// How a standardised value x becomes the argument of a nonlinear term: t = (clamp(x, `low`, `high`) − `origin`)·`gain`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Argument {
+    /// The lowest x that nonlinear terms see.
+    pub low: f64,
+    /// The highest x that nonlinear terms see.
+    pub high: f64,
+    /// The x at which t is 0.
+    pub origin: f64,
+    /// dt/dx.
+    pub gain: f64,
+}
+
+impl Argument {
+    pub(super) fn new(scale: &Scale, basis: Polynomials, margin: f64) -> Self {
+        let (min, max) = (scale.standardise(scale.min), scale.standardise(scale.max));
+        let half = if max > min { (max - min) / 2.0 } else { 1.0 };
+        let zero = scale.standardise(0.0);
+        let (origin, gain) = match basis {
+            // A signal that swings about zero keeps that origin, so that u² needs no u to go with it.
+            Polynomials::Volterra => (if zero.abs() < 0.5 { zero } else { 0.0 }, 1.0),
+            Polynomials::Chebyshev => (min + half, 1.0 / half),
+        };
+        Self { low: min - margin * half, high: max + margin * half, origin, gain }
+    }
+}
+
+/// What the terms of a model are functions of, apart from its equations.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Frame<'a> {
+    pub scaling: &'a Scaling,
+    pub basis: Polynomials,
+    pub margin: f64,
+}
+
+/// A past value of a column that some term reads.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Variable {
+    pub column: Column,
+    pub lag: usize,
+    /// Holds x; the `degree` slots after it hold f₁(t), f₂(t), ….
+    slot: usize,
+    degree: usize,
+    argument: Argument,
+}
+
+/// Evaluates terms as products of three slots. Slot 0 holds 1.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Plan {
+    basis: Polynomials,
+    /// Past outputs first, then inputs.
+    pub variables: Vec<Variable>,
+    products: Vec<[u32; MAX_FACTORS]>,
+    /// Each output's terms among all the terms.
+    pub spans: Vec<Range<usize>>,
+    /// The interval in which each standardised output is held.
+    pub limits: Vec<(f64, f64)>,
+    pub slots: usize,
+}
+
+impl Plan {
+    /// The equations must refer only to columns that the frame has.
+    pub fn new(frame: Frame<'_>, equations: &[Equation]) -> Self {
+        let terms = || equations.iter().flat_map(|equation| &equation.terms);
+        let mut degrees = BTreeMap::new();
+        for term in terms() {
+            for factor in &term.factors {
+                let degree: &mut usize = degrees.entry((factor.column, factor.lag)).or_default();
+                *degree = (*degree).max(if term.degree() > 1 { factor.degree } else { 0 });
+            }
+        }
+        let mut slots = 1;
+        let place = |((column, lag), degree)| {
+            let argument = Argument::new(&frame.scaling[column], frame.basis, frame.margin);
+            slots += 1 + degree;
+            Variable { column, lag, slot: slots - 1 - degree, degree, argument }
+        };
+        let variables: Vec<_> = degrees.into_iter().map(place).collect();
+        let product = |term: &Term| {
+            let mut product = [0; MAX_FACTORS];
+            for (slot, factor) in product.iter_mut().zip(&term.factors) {
+                let index =
+                    variables.partition_point(|v| (v.column, v.lag) < (factor.column, factor.lag));
+                *slot = (variables[index].slot + if term.degree() > 1 { factor.degree } else { 0 })
+                    as u32;
+            }
+            product
+        };
+        let products = terms().map(product).collect();
+        let mut end = 0;
+        let span = |equation: &Equation| {
+            end += equation.terms.len();
+            end - equation.terms.len()..end
+        };
+        let spans = equations.iter().map(span).collect();
+        // Far outside the training range only the linear terms respond, and alone they may be unstable.
+        let nonlinear_feedback =
+            variables.iter().any(|v| v.degree > 0 && matches!(v.column, Column::Output(_)));
+        let limit = |scale: &Scale| {
+            let (min, max) = (scale.standardise(scale.min), scale.standardise(scale.max));
+            if nonlinear_feedback {
+                (hold(2.0 * min - max, -FAR, FAR), hold(2.0 * max - min, -FAR, FAR))
+            } else {
+                (-FAR, FAR)
+            }
+        };
+        let limits = frame.scaling.outputs().iter().map(limit).collect();
+        Self { basis: frame.basis, variables, products, spans, limits, slots }
+    }
+
+    /// Fills `slots` from the standardised value of each variable, which `value` gives from its index.
+    #[inline(always)]
+    pub fn load(&self, slots: &mut [f64], value: impl Fn(usize) -> f64) {
+        slots[0] = 1.0;
+        for (index, variable) in self.variables.iter().enumerate() {
+            let x = value(index);
+            slots[variable.slot] = x;
+            if variable.degree > 0 {
+                let Argument { low, high, origin, gain } = variable.argument;
+                let (t, out) = (
+                    (hold(x, low, high) - origin) * gain,
+                    &mut slots[variable.slot + 1..][..variable.degree],
+                );
+                match self.basis {
+                    Polynomials::Volterra => Powers.values(0, t, out),
+                    Polynomials::Chebyshev => Chebyshev.values(0, t, out),
+                }
+            }
+        }
+    }
+
+    /// The unweighted value of each term in `span`.
+    #[inline(always)]
+    pub fn terms<'a>(
+        &'a self,
+        span: Range<usize>,
+        slots: &'a [f64],
+    ) -> impl Iterator<Item = f64> + 'a {
+        self.products[span]
+            .iter()
+            .map(|&[a, b, c]| slots[a as usize] * slots[b as usize] * slots[c as usize])
+    }
+
+    /// One standardised output, within its limits. `weights` has an entry for every term of every output.
+    #[inline(always)]
+    pub fn output(&self, output: usize, weights: &[f64], slots: &[f64]) -> f64 {
+        let span = self.spans[output].clone();
+        // The newest outputs come early in an equation; adding them last lets the rest start before they are known.
+        let terms = self.products[span.clone()].iter().zip(&weights[span]).rev();
+        let sum = terms.fold(0.0, |sum, (&[a, b, c], w)| {
+            sum + w * slots[c as usize] * slots[b as usize] * slots[a as usize]
+        });
+        hold(sum, self.limits[output].0, self.limits[output].1)
+    }
+}
+
+/// Clamps, and turns NaN into `low`.
+#[inline(always)]
+pub(super) fn hold(value: f64, low: f64, high: f64) -> f64 {
+    let above = if value > low { value } else { low };
+    if above < high { above } else { high }
+}
