@@ -1,4 +1,4 @@
-//! What a command says on standard error while it works.
+//! The terminal: progress and warnings on standard error, and the layout of results.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -34,4 +34,45 @@ fn styled(bar: ProgressBar, label: &str, template: &str) -> ProgressBar {
     bar.with_style(ProgressStyle::with_template(template).expect("the templates above are valid"))
         .with_message(label.to_owned())
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// Joins pieces with spaces into lines that fit a terminal. The lines start with the given indents.
+pub fn wrapped<'a>(
+    pieces: impl IntoIterator<Item = &'a str>,
+    first_indent: &str,
+    indent: &str,
+) -> String {
+    const WIDTH: usize = 100;
+    let mut lines = Vec::<String>::new();
+    for piece in pieces {
+        match lines.last_mut() {
+            None => lines.push(format!("{first_indent}{piece}")),
+            Some(line) if line.chars().count() + piece.chars().count() < WIDTH => {
+                *line += &format!(" {piece}")
+            }
+            Some(_) => lines.push(format!("{indent}{piece}")),
+        }
+    }
+    lines.join("\n") + "\n"
+}
+
+/// Text in lines that fit a terminal.
+pub fn paragraph(text: &str) -> String {
+    wrapped(text.split(' '), "", "")
+}
+
+/// A table whose first column names each row, and whose others hold figures.
+pub fn table(headings: &[&str], rows: Vec<Vec<String>>) -> String {
+    let rows: Vec<Vec<String>> = [headings.iter().map(|&heading| heading.to_owned()).collect()]
+        .into_iter()
+        .chain(rows)
+        .collect();
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let cell = |(column, text): (usize, &String)| {
+        // Formatting refuses a greater width.
+        let width = width(column).min(u16::MAX.into());
+        if column == 0 { format!("  {text:<width$}") } else { format!("  {text:>width$}") }
+    };
+    rows.iter().map(|row| row.iter().enumerate().map(cell).collect::<String>() + "\n").collect()
 }

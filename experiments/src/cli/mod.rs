@@ -4,6 +4,14 @@
 //! panic. Progress, warnings and errors go to standard error.
 
 pub mod console;
+mod dataset;
+mod description;
+mod files;
+mod fit;
+mod inspect;
+mod predict;
+mod running;
+mod validate;
 
 use std::io::ErrorKind;
 use std::num::NonZeroUsize;
@@ -19,12 +27,21 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     /// Use at most N threads; results do not depend on it [default: all cores]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", help_heading = "General")]
     threads: Option<NonZeroUsize>,
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Identify a model from measured inputs and outputs
+    Fit(fit::Args),
+    /// Write a model's outputs for the inputs in a file
+    Predict(predict::Args),
+    /// Score a model on measured data
+    Validate(validate::Args),
+    /// Show what a model file holds
+    Inspect(inspect::Args),
+}
 
 /// A call that is wrong whatever the files hold. It ends with exit status 2, as clap's errors do.
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +64,12 @@ fn run(cli: Cli) -> Result<()> {
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }
-    match cli.command {}
+    match cli.command {
+        Command::Fit(args) => fit::run(args),
+        Command::Predict(args) => predict::run(args),
+        Command::Validate(args) => validate::run(args),
+        Command::Inspect(args) => inspect::run(args),
+    }
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

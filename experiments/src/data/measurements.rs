@@ -31,6 +31,10 @@ pub struct Measurements {
     pub records: Vec<Range<usize>>,
     /// Each row's line in the file. It is 0 for a row that fills a gap, and empty after resampling.
     pub lines: Vec<u32>,
+    /// What `lines` count: `line`, or `row` in a file that is not text.
+    pub word_for_line: &'static str,
+    /// The rows of empty cells at the end of the file, which are not among the rows.
+    pub blank_tail: usize,
     /// Each row's time in seconds, if the file has a column of them. Date-times count from 1970.
     pub times: Option<Vec<f64>>,
     /// The sampling period in seconds, if it is known.
@@ -100,6 +104,16 @@ impl Measurements {
         self.records.last().map_or(0, |rows| rows.end)
     }
 
+    /// Where a row is in the file, as `line 12`, or `at 3.5 s` after resampling.
+    pub fn locate(&self, row: usize) -> String {
+        match (self.lines.get(row), self.times.as_ref().and_then(|times| times.get(row))) {
+            (None, Some(&time)) => {
+                format!("at {} s", sampling::rounded(time, 1e-3 * self.period.unwrap_or(0.0)))
+            }
+            (line, _) => format!("{} {}", self.word_for_line, line.unwrap_or(&0)),
+        }
+    }
+
     fn with_gaps(mut self, sampling: &Sampling) -> Self {
         // The new place of each row.
         let mut places = Vec::with_capacity(self.rows());
@@ -123,10 +137,10 @@ impl Measurements {
             places.iter().zip(&*values).for_each(|(&place, &value)| spread[place] = value);
             *values = spread;
         }
-        let (count, line) = (sampling.gaps.len(), self.lines[sampling.gaps[0].row]);
+        let (count, place) = (sampling.gaps.len(), self.locate(sampling.gaps[0].row));
         self.warnings.push(match count {
-            1 => format!("time has a gap before line {line}"),
-            _ => format!("time has {count} gaps, the first before line {line}"),
+            1 => format!("time has a gap before {place}"),
+            _ => format!("time has {count} gaps, the first before {place}"),
         });
         self.columns
             .iter_mut()

@@ -17,7 +17,6 @@ pub(super) struct Scan {
     pub data: Measurements,
     pub times: Option<Times>,
     pub time_name: String,
-    word_for_line: &'static str,
 }
 
 pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions) -> Result<Scan> {
@@ -38,11 +37,11 @@ pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions
         data: Measurements {
             columns: vec![Vec::new(); signals.len()],
             signals,
+            word_for_line: source.word_for_line(),
             ..Measurements::default()
         },
         times: None,
         time_name: time.map_or(String::new(), |column| header.names()[column].clone()),
-        word_for_line: source.word_for_line(),
     };
     let wanted = options.rows.as_ref().map_or(0..=usize::MAX, |span| span.rows());
     let most = limits::rows_for(columns.len());
@@ -116,6 +115,7 @@ pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions
         run_starts.len() < 10 || 2 * run_starts.len() < filled,
         "the --run column changes in nearly every row; the rows of one run must stand together"
     );
+    scan.data.blank_tail = scan.data.lines.len() - filled;
     scan.data.lines.truncate(filled);
     for (values, signal) in scan.data.columns.iter_mut().zip(&scan.data.signals) {
         values.truncate(filled);
@@ -136,13 +136,7 @@ pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions
 
 impl Scan {
     pub fn locate(&self, fault: Fault) -> anyhow::Error {
-        anyhow!(
-            "{} {}, column `{}`: {}",
-            self.word_for_line,
-            self.data.lines[fault.row],
-            self.time_name,
-            fault.message
-        )
+        anyhow!("{}, column `{}`: {}", self.data.locate(fault.row), self.time_name, fault.message)
     }
 
     /// A fault in the time column ends the reading, unless the user gave the period and did not name the column.

@@ -30,6 +30,12 @@ impl Function {
         }
     }
 
+    /// The `x` of `sin(x)`, if the text is a call of this function.
+    pub fn argument_in(self, text: &str) -> Option<&str> {
+        let (name, argument) = text.trim().strip_suffix(')')?.split_once('(')?;
+        name.eq_ignore_ascii_case(self.name()).then_some(argument)
+    }
+
     /// The function's value. A missing value stays missing.
     pub fn apply(self, value: f64) -> f64 {
         match self {
@@ -62,10 +68,7 @@ impl Signal {
     ///
     /// A name like `sin(x)` is a function of `x`, unless the file has a column of just that name.
     pub fn resolve(&self, header: &Header) -> Result<(Self, usize)> {
-        let call = |function: Function| {
-            let (name, argument) = self.column.strip_suffix(')')?.split_once('(')?;
-            name.eq_ignore_ascii_case(function.name()).then_some((Some(function), argument))
-        };
+        let call = |function: Function| Some((Some(function), function.argument_in(&self.column)?));
         let is_plain = self.function.is_some() || header.has(&self.column);
         let called = Function::ALL.into_iter().find_map(call).filter(|_| !is_plain);
         let (function, column) = called.unwrap_or((self.function, &self.column));

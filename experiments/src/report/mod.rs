@@ -3,3 +3,4 @@
 pub mod number;
 pub mod page;
 pub mod plot;
+pub mod validation;

@@ -20,7 +20,9 @@ pub struct Header {
 
 impl Header {
     /// `rows[0]` holds the names. A column with none, or with another's, is named by its position.
-    pub(crate) fn new(rows: Vec<Vec<String>>, width: usize) -> Self {
+    pub(crate) fn new(mut rows: Vec<Vec<String>>, width: usize) -> Self {
+        // A spreadsheet's heading may have several lines.
+        rows.iter_mut().flatten().for_each(|cell| *cell = cell.replace(char::is_control, " "));
         let written = rows.first().map_or(&[][..], Vec::as_slice);
         let mut uses = std::collections::HashMap::<&str, usize>::new();
         written.iter().for_each(|name| *uses.entry(name).or_default() += 1);

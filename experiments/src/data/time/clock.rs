@@ -1,5 +1,6 @@
 //! Turns the cells of a time column into seconds.
 
+use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -11,7 +12,16 @@ use crate::data::source::{Cell, Readings, Source, means_missing, shortened};
 
 /// How a time column is written, where its cells do not show it.
 #[derive(Debug, Clone)]
-pub struct TimeFormat(Format);
+pub struct TimeFormat {
+    text: String,
+    format: Format,
+}
+
+impl fmt::Display for TimeFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
 
 #[derive(Debug, Clone)]
 enum Format {
@@ -34,7 +44,7 @@ impl FromStr for TimeFormat {
             _ if text.contains('%') => calendar::pattern(text).map(Format::Pattern),
             _ => units::seconds_in(text).map(Format::Unit),
         };
-        format.map(Self).context(
+        format.map(|format| Self { text: text.to_owned(), format }).context(
             "a time format is day-first, month-first, excel, a unit (ns, us, ms, s, min, h, d), \
              or a pattern such as '%d/%m/%Y %H:%M'",
         )
@@ -78,7 +88,7 @@ impl Clock {
         zone: Option<Tz>,
     ) -> Self {
         let format = format
-            .map(|format| format.0.clone())
+            .map(|given| given.format.clone())
             .or(source.header().time_unit(column).map(Format::Unit));
         let order = if let Some(Format::Order(order)) = format { order } else { Order::DayFirst };
         Self {

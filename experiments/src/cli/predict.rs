@@ -1,0 +1,74 @@
+//! `dynid predict`: a model's outputs for the inputs in a file.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use dynid_identifiers::{Record, predict};
+use rayon::prelude::*;
+
+use super::running::{Run, RunArgs};
+use super::{console, files};
+use crate::data::output;
+use crate::data::table::{Table, Values};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model file from `dynid fit`
+    model: PathBuf,
+    /// The data, or - for standard input
+    file: PathBuf,
+    /// Where to write the table: a .csv or .parquet file [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE", value_parser = output::parse_table_path)]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    files::check_outputs(&args.output, [&args.model, &args.file])?;
+    let Run { file, mut data, horizon, warmup, warnings } =
+        args.run.load(&args.model, std::slice::from_ref(&args.file), false)?;
+    warnings.iter().for_each(console::warn);
+    let (_, mut rows) = data.files.swap_remove(0);
+    if let (Some(last), []) = (data.records.last_mut(), &data.columns.inputs[..]) {
+        // Empty rows at the end of a time series ask for a forecast.
+        let extended = |column: &Vec<f64>| {
+            column.iter().copied().chain(std::iter::repeat_n(f64::NAN, rows.blank_tail)).collect()
+        };
+        *last = Record::new(Vec::new(), last.outputs().iter().map(extended).collect())?;
+    }
+    if data.records.iter().flat_map(Record::outputs).flatten().all(|value| value.is_nan()) {
+        console::note(format_args!(
+            "note: the file has no values of `{}`, so the model starts at rest",
+            data.columns.output_names().join("`, `")
+        ));
+    }
+
+    let spinner = console::spinner("predicting");
+    let runs =
+        data.records.into_par_iter().map(|record| predict(&file.model, &record, horizon, warmup));
+    let runs: Vec<_> =
+        runs.collect::<Result<_, _>>().map_err(|error| data.columns.explain(error))?;
+    let mut predictions = (runs.into_iter())
+        .reduce(|mut all, run| {
+            all.iter_mut().zip(run).for_each(|(column, more)| column.extend(more));
+            all
+        })
+        .unwrap_or_default();
+    drop(spinner);
+
+    let mut table = Table::default();
+    if rows.lines.is_empty() {
+        // Resampled rows are not the file's, so they say when they are.
+        let mut times = rows.times.take().unwrap_or_default();
+        times.resize(predictions[0].len(), f64::NAN);
+        table.columns.push(("time".to_owned(), Values::Float(times)));
+    }
+    for (name, mut column) in data.columns.output_names().into_iter().zip(predictions.drain(..)) {
+        // Rows that only fill a gap in time are not the file's either.
+        let mut lines = rows.lines.iter();
+        column.retain(|_| lines.next() != Some(&0));
+        table.columns.push((format!("{name}_hat"), Values::Float(column)));
+    }
+    output::write(&table, args.output.as_deref())
+}

@@ -1,0 +1,112 @@
+//! The validation report's figures.
+
+use std::ops::Range;
+
+use dynid_identifiers::{Correlation, Horizon};
+use maud::{Markup, html};
+
+use super::findings::{Findings, peak};
+use crate::report::page::figure;
+use crate::report::plot::{Chart, stack};
+
+/// The rows of a close-up: about as many as a chart can show one by one.
+const CLOSE_UP_ROWS: usize = 400;
+/// The most inputs whose cross-correlations are drawn, and the most starts of runs that are marked.
+const MOST_DRAWN: usize = 8;
+
+/// Measured against predicted with the residual: all rows and, if they are many, the worst stretch.
+pub(super) fn response(findings: &Findings, output: usize) -> Markup {
+    let measured: Vec<f64> =
+        findings.records.iter().flat_map(|record| &record.outputs()[output]).copied().collect();
+    let predicted: Vec<f64> = findings
+        .validation
+        .predictions
+        .iter()
+        .flat_map(|record| &record[output])
+        .copied()
+        .collect();
+    let residual = |row: usize| measured[row] - predicted[row];
+    let (x_label, step) = time_axis(findings.file.period, measured.len());
+    let x = |row: usize| row as f64 * step;
+    let verb = if findings.horizon == Horizon::Free { "simulated" } else { "predicted" };
+    let draw = |rows: Range<usize>| {
+        let mut upper = Chart::new("", &findings.columns.outputs[output].to_string())
+            .line("measured", rows.clone().map(|row| (x(row), measured[row])))
+            .line(verb, rows.clone().map(|row| (x(row), predicted[row])));
+        let ends = findings.records.iter().scan(0, |end, record| {
+            *end += record.rows();
+            Some(*end)
+        });
+        for start in
+            ends.filter(|start| rows.contains(start) && findings.records.len() <= MOST_DRAWN)
+        {
+            upper = upper.event(x(start), "");
+        }
+        // A zero line of the same length gives both charts one x axis, though the warm-up has no residual.
+        let lower = Chart::new(x_label, "residual")
+            .height(110.0)
+            .line("", [rows.start, rows.end - 1].map(|row| (x(row), 0.0)))
+            .line("", rows.map(|row| (x(row), residual(row))));
+        stack([upper, lower])
+    };
+    let squares = |start: &usize| {
+        (*start..start + CLOSE_UP_ROWS)
+            .map(|row| residual(row).powi(2))
+            .filter(|square| !square.is_nan())
+            .sum::<f64>()
+    };
+    let starts = (0..measured.len().saturating_sub(CLOSE_UP_ROWS)).step_by(CLOSE_UP_ROWS / 2);
+    let worst =
+        starts.map(|start| (start, squares(&start))).max_by(|(_, a), (_, b)| a.total_cmp(b));
+    html! {
+        (figure(&draw(0..measured.len()), html! {
+            "Measured and " (verb) " output, and the residual: measured minus " (verb) "."
+            @if findings.records.len() > 1 { " The runs are drawn end to end." }
+        }))
+        @if let Some((start, _)) = worst.filter(|_| measured.len() > 3 * CLOSE_UP_ROWS) {
+            (figure(&draw(start..start + CLOSE_UP_ROWS), format!("A close-up of the {CLOSE_UP_ROWS} rows with the largest error.")))
+        }
+    }
+}
+
+/// The label of an axis of time, and the step of one row on it.
+fn time_axis(period: Option<f64>, rows: usize) -> (&'static str, f64) {
+    let Some(period) = period else { return ("row", 1.0) };
+    let units = [("time (days)", 86400.0), ("time (h)", 3600.0), ("time (s)", 1.0)];
+    let (label, unit) = units
+        .into_iter()
+        .find(|(_, unit)| period * rows as f64 >= 0.2 * unit + 5.0 * (unit - 1.0))
+        .unwrap_or(("time (ms)", 1e-3));
+    (label, period / unit)
+}
+
+/// The residual's autocorrelation, and its cross-correlations with the inputs that show most in it.
+pub(super) fn correlations(findings: &Findings, output: usize) -> Markup {
+    let figures = &findings.validation.outputs[output];
+    let chart = |label: &str, correlation: &Correlation| {
+        let points = || {
+            (correlation.first_lag..).map(|lag| lag as f64).zip(correlation.values.iter().copied())
+        };
+        Chart::new("lag (samples)", "correlation")
+            .height(110.0)
+            .band(points().map(|(lag, _)| (lag, -correlation.band, correlation.band)))
+            .dots(label, points())
+    };
+    let mut inputs: Vec<_> =
+        findings.columns.inputs.iter().zip(&figures.cross_correlations).collect();
+    let strength = |correlation: &Correlation| peak(correlation).1.abs() / correlation.band;
+    inputs.sort_by(|(_, a), (_, b)| strength(b).total_cmp(&strength(a)));
+    let cross = inputs
+        .iter()
+        .take(MOST_DRAWN)
+        .map(|(input, correlation)| chart(&format!("with {input}"), correlation));
+    let caption = html! {
+        "The residual's correlation with its own past and with each input. By chance alone, 99 of 100 dots lie in the shaded band. "
+        "At positive lags the input comes first, so dots outside show an effect that the model lacks; at negative lags, feedback."
+        @if inputs.len() > MOST_DRAWN { " Only the " (MOST_DRAWN) " inputs that correlate most are drawn." }
+    };
+    figure(
+        &stack([chart("with itself", &figures.autocorrelation)].into_iter().chain(cross)),
+        caption,
+    )
+}

@@ -1,0 +1,135 @@
+//! A validation in words and figures, for the page and the terminal alike.
+
+use std::path::PathBuf;
+
+use dynid_identifiers::{Correlation, Family, Horizon, Record, Validation};
+
+use crate::model_file::{Columns, ModelFile};
+use crate::report::number::significant;
+
+/// The headings of [`Findings::error_rows`].
+pub const ERROR_HEADINGS: [&str; 7] = ["", "rows", "RMSE", "NRMSE", "MAE", "R²", "one-step RMSE"];
+
+/// A model, the data that it was run over, and what came of it.
+pub struct Findings<'a> {
+    /// The model.
+    pub file: &'a ModelFile,
+    /// The data's names for its signals.
+    pub columns: &'a Columns,
+    /// The data files.
+    pub sources: &'a [PathBuf],
+    /// Their records.
+    pub records: &'a [Record],
+    /// How far ahead the model predicted.
+    pub horizon: Horizon,
+    /// The rows that set the state in each record.
+    pub warmup: usize,
+    /// The predictions and their errors.
+    pub validation: &'a Validation,
+    /// What the reader should know first.
+    pub notices: &'a [String],
+}
+
+/// The kind and size of a model and of its training data, in a sentence.
+pub fn model_in_brief(file: &ModelFile) -> String {
+    let kind = match file.model.as_narx() {
+        Some(narx) if file.model.family() == Family::Linear => {
+            format!("A linear model with {}", counted(narx.term_count(), "term"))
+        }
+        Some(narx) => format!(
+            "A NARX model of degree {} with {}",
+            narx.degree(),
+            counted(narx.term_count(), "term")
+        ),
+        None => format!("A {} model", file.model.family()),
+    };
+    let runs = if file.training.records > 1 {
+        format!(" in {} runs", file.training.records)
+    } else {
+        String::new()
+    };
+    let period =
+        file.period.map_or("of unknown period".to_owned(), |period| format!("{period} s apart"));
+    format!("{kind}, from {} rows{runs}, {period}.", file.training.rows)
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+impl Findings<'_> {
+    /// How the errors were found, in a sentence.
+    pub fn scope(&self) -> String {
+        let horizon = match self.horizon {
+            Horizon::Free => "in a free run".to_owned(),
+            Horizon::Steps(steps) => format!("{} ahead", counted(steps.get(), "step")),
+        };
+        let runs = if self.records.len() > 1 {
+            format!(" in each of {} runs", self.records.len())
+        } else {
+            String::new()
+        };
+        format!("Error {horizon}, after a warm-up of {}{runs}:", counted(self.warmup, "row"))
+    }
+
+    /// A row of figures for each output.
+    pub fn error_rows(&self) -> Vec<Vec<String>> {
+        let rows = self.columns.output_names().into_iter().zip(&self.validation.outputs).map(
+            |(name, output)| {
+                let errors = output.errors;
+                let r2 = if errors.r2 > 0.0 {
+                    format!("{:.5}", errors.r2)
+                } else {
+                    significant(errors.r2, 3)
+                };
+                let [rmse, nrmse, mae, one_step] =
+                    [errors.rmse, errors.nrmse, errors.mae, output.one_step.rmse]
+                        .map(|error| significant(error, 4));
+                vec![name, errors.rows.to_string(), rmse, nrmse, mae, r2, one_step]
+            },
+        );
+        rows.collect()
+    }
+
+    /// What the correlations of an output's residual say.
+    pub fn diagnosis(&self, output: usize) -> Vec<String> {
+        let (name, figures) = (&self.columns.outputs[output], &self.validation.outputs[output]);
+        let mut sentences = vec![match beyond_chance(&figures.autocorrelation) {
+            None => format!(
+                "The residual of `{name}` is white: its autocorrelation is what chance gives."
+            ),
+            Some(peak) => format!(
+                "The residual of `{name}` is not white ({peak}): it holds a disturbance, or dynamics that the model lacks."
+            ),
+        }];
+        for (input, correlation) in self.columns.inputs.iter().zip(&figures.cross_correlations) {
+            sentences.extend(beyond_chance(correlation).map(|peak| {
+                format!("It correlates with `{input}` ({peak}): the model misses part of that input's effect, or there is feedback.")
+            }));
+        }
+        if sentences.len() == 1 && !self.columns.inputs.is_empty() {
+            sentences.push("It correlates with no input beyond chance.".to_owned());
+        }
+        sentences
+    }
+}
+
+/// The lag and value of the correlation that is largest in size.
+pub(super) fn peak(correlation: &Correlation) -> (isize, f64) {
+    let values = (correlation.first_lag..).zip(correlation.values.iter().copied());
+    values.max_by(|(_, a), (_, b)| a.abs().total_cmp(&b.abs())).unwrap_or_default()
+}
+
+/// The peak in words, if it is more than the chance of a few dozen lags explains.
+fn beyond_chance(correlation: &Correlation) -> Option<String> {
+    // The band holds for one lag. The largest of 51 passes 1.45 times it in one case out of a hundred.
+    const FOR_ALL_LAGS: f64 = 1.45;
+    let (lag, value) = peak(correlation);
+    (value.abs() > FOR_ALL_LAGS * correlation.band).then(|| {
+        format!(
+            "{} at lag {lag}, band ±{}",
+            significant(value, 2),
+            significant(correlation.band, 2)
+        )
+    })
+}
