@@ -13,8 +13,8 @@ use crate::simd::{Isa, Quad, vectorized};
 pub(crate) struct Correction {
     /// Cᵀ, the covariance of measurement with state. The caller sets it, and `apply` consumes it.
     pub cross: Matrix,
-    /// ν, with NaN for a missing component; likewise set and consumed.
-    pub innovation: Vec<f64>,
+    /// L⁻¹·ν.
+    innovation: Vec<f64>,
     /// D, with NaN for a missing component.
     pub pivots: Vec<f64>,
     /// The rows of S, as the elimination leaves them.
@@ -34,15 +34,16 @@ impl Correction {
         }
     }
 
-    /// Sets `posterior`, given S and the part `noise` of it that is R. Returns νᵀS⁻¹ν.
+    /// Sets `posterior`, given ν, with NaN for a missing component, its covariance S, and the part `noise` of S
+    /// that is R. Returns νᵀS⁻¹ν.
     pub fn apply(
         &mut self,
         prior: &Gaussian,
-        s: &Matrix,
+        innovation: &Gaussian,
         noise: &Matrix,
         posterior: &mut Gaussian,
     ) -> Result<f64, Error> {
-        vectorized!(|isa| self.apply_with(isa, prior, s, noise, posterior))
+        vectorized!(|isa| self.apply_with(isa, prior, innovation, noise, posterior))
     }
 
     #[inline(always)]
@@ -50,16 +51,17 @@ impl Correction {
         &mut self,
         isa: I,
         prior: &Gaussian,
-        s: &Matrix,
+        innovation: &Gaussian,
         noise: &Matrix,
         posterior: &mut Gaussian,
     ) -> Result<f64, Error> {
+        let (given, s) = (innovation.mean(), &innovation.covariance);
         let (measurements, panels) = (s.rows, prior.mean.len());
         let rounding = f64::EPSILON * (2.0 + 0.25 * (prior.covariance.rows + measurements) as f64);
         let (mut nis, mut exact) = (0.0, false);
         for j in 0..measurements {
-            let missing = self.innovation[j].is_nan();
-            let (mut innovation, mut pivot) = (self.innovation[j], s.get(j, j) * (1.0 + rounding));
+            let missing = given[j].is_nan();
+            let (mut innovation, mut pivot) = (given[j], s.get(j, j) * (1.0 + rounding));
             // Column j of `reduced` becomes row j of L, once its entries have served as row j of L·D.
             for k in 0..j {
                 if self.pivots[k].is_nan() {

@@ -220,6 +220,11 @@ impl Matrix {
         dropped
     }
 
+    /// The room that [`set_covariance`](Self::set_covariance) needs.
+    pub fn scratch(size: usize) -> [Self; 2] {
+        [Self::zeros(size, size), Self::zeros(size, size)]
+    }
+
     /// Becomes the covariance whose rows are in `values`, once they are found symmetric and positive semidefinite.
     pub fn set_covariance(
         &mut self,

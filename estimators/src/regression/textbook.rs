@@ -2,7 +2,7 @@
 
 use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, dot, refusal};
 use crate::simd::vectorized;
-use crate::{Error, check};
+use crate::{Error, check, diagonal};
 
 /// The covariance form of recursive least squares (Ronquillo 2025, eq. 9 to 12), to show how it fails. Use
 /// [`Rls`](crate::Rls) for real work.
@@ -34,8 +34,7 @@ impl TextbookRls {
         check::size(COUNT, regressors)?;
         check::forgetting(forgetting)?;
         check::positive(INITIAL_VARIANCE, initial_variance)?;
-        let mut covariance = vec![0.0; regressors * regressors];
-        covariance.iter_mut().step_by(regressors + 1).for_each(|entry| *entry = initial_variance);
+        let covariance = diagonal(&vec![initial_variance; regressors]);
         let zeros = vec![0.0; regressors];
         Ok(Self {
             forgetting,

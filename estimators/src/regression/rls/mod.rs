@@ -2,131 +2,254 @@
 
 mod factors;
 mod guard;
+#[cfg(feature = "serde")]
+mod saved;
 
 use factors::Factors;
-use guard::{Levels, NEGLIGIBLE};
+use guard::Guard;
 
 use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, STARTING_WEIGHTS, refusal};
 use crate::simd::{Block, Isa, LANES, Quad, flat, flat_mut, padded, vectorized, zeros};
 use crate::{Error, check};
 
-/// Recursive least squares with exponential forgetting.
+/// A weight's starting variance, times the square of its regressor's first value.
+const WEAK_PRIOR: f64 = 1e4;
+/// A square this many times above all before it shows that those were only rounding noise.
+const LEAP: f64 = 1e20;
+/// The peak of a regressor that has only been 0. Squares below `LEAP` times it count as 0, as their reciprocals
+/// would soon overflow.
+const UNSEEN: f64 = 1e-220;
+
+/// Recursive least squares with exponential forgetting, in Bierman's U-D form.
+///
+/// After sample t the weights minimise Σₖ λᵗ⁻ᵏ(yₖ − w·xₖ)² + λᵗ·wᵀP₀⁻¹w, as long as the data excite every direction.
+/// The covariance is kept as P = U·D·Uᵀ, which rounding cannot make indefinite. An update costs 1.5 n² multiplications.
+///
+/// - **Any units.** A weight's starting variance is 10⁴/x² at its regressor's first value x other than 0. If a later
+///   value is 10¹⁰ times all before it, those were rounding noise: the weight is ignored and starts again.
+/// - **No wind-up.** Where the data bring nothing new, a guard stops forgetting before P grows out of bounds. It lets
+///   go when the errors correlate with what little signal there is, so a quiet plant that changes is still followed.
+///
+/// ```
+/// use dynid_estimators::{Regression, Rls};
+///
+/// let mut rls = Rls::new(2, 0.99)?;
+/// for k in 0..100 {
+///     let x = [1.0, f64::from(k).sin()];
+///     rls.update(&x, 3.0 - 2.0 * x[1])?;
+/// }
+/// assert!((rls.weights()[1] + 2.0).abs() < 1e-4);
+/// # Ok::<(), dynid_estimators::Error>(())
+/// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "saved::Saved", try_from = "saved::Saved"))]
 pub struct Rls {
     size: usize,
     forgetting: f64,
-    initial: f64,
+    /// A fixed P₀, if the start does not follow the regressors' scales.
+    initial_variance: Option<f64>,
     weights: Vec<Block>,
     factors: Factors,
-    guard: Option<Vec<Levels>>,
+    guard: Option<Guard>,
+    /// Each regressor's largest square so far.
     peaks: Vec<Block>,
+    /// The present regressors, padded.
     sample: Vec<Block>,
 }
 
+/// How an attempt at an update ended. Only `Learnt` has changed the state.
+enum Attempt {
+    Learnt(f64),
+    NotFinite,
+    /// A regressor has its first value, or its first above rounding noise.
+    Leap,
+}
+
 impl Rls {
-    /// A learner.
+    /// A guarded learner that starts from w = 0. Its memory is about 1/(1 − `forgetting`) samples; 1 never forgets.
+    ///
+    /// # Errors
+    /// Unless there are 1 to 10,000 regressors and `forgetting` is in (0, 1].
     pub fn new(regressors: usize, forgetting: f64) -> Result<Self, Error> {
         check::size(COUNT, regressors)?;
         check::forgetting(forgetting)?;
         Ok(Self {
             size: regressors,
             forgetting,
-            initial: 0.0,
+            initial_variance: None,
             weights: zeros(regressors),
             factors: Factors::new(regressors),
-            guard: Some(vec![Levels::default(); regressors.div_ceil(LANES)]),
-            peaks: zeros(regressors),
+            guard: Some(Guard::new(regressors, forgetting, None)),
+            peaks: vec![Block([UNSEEN; LANES]); regressors.div_ceil(LANES)],
             sample: zeros(regressors),
         })
     }
 
     /// Starts from P = `variance`·I, whatever the regressors' scales.
-    pub fn with_initial_variance(mut self, variance: f64) -> Result<Self, Error> {
+    ///
+    /// # Errors
+    /// Unless `variance` is positive and finite.
+    pub fn with_initial_variance(self, variance: f64) -> Result<Self, Error> {
         check::positive(INITIAL_VARIANCE, variance)?;
-        self.initial = variance;
-        flat_mut(&mut self.factors.diagonal)[..self.size].fill(variance);
-        self.peaks.fill(Block([f64::INFINITY; LANES]));
-        Ok(self)
+        let initial_variance = Some(variance);
+        let guard = self.guard.map(|_| Guard::new(self.size, self.forgetting, initial_variance));
+        let mut rls = Self {
+            initial_variance,
+            guard,
+            weights: self.weights,
+            ..Self::new(self.size, self.forgetting)?
+        };
+        rls.factors.diagonal = padded(&vec![variance; self.size]);
+        Ok(rls)
     }
 
-    /// Forgets at the same rate whatever the data.
+    /// Forgets at the same rate whatever the data. P then grows by 1/λ a sample in any direction that they do not
+    /// excite, and once it overflows every sample is refused.
+    #[must_use]
     pub fn without_guard(mut self) -> Self {
         self.guard = None;
         self
     }
 
-    /// Starts from these weights in place of zeros.
+    /// Starts from these weights in place of zeros. A small [initial variance](Self::with_initial_variance) makes
+    /// them count for longer.
+    ///
+    /// # Errors
+    /// Unless there is a finite weight for each regressor.
     pub fn with_weights(mut self, weights: &[f64]) -> Result<Self, Error> {
         check::vector(STARTING_WEIGHTS, weights, self.size)?;
         self.weights = padded(weights);
         Ok(self)
     }
 
-    /// P, row by row.
+    /// P, row by row. Times the noise variance, it approximates the covariance of the weights. Without a fixed P₀,
+    /// a regressor that has only been 0 has an infinite variance.
     pub fn covariance(&self) -> Vec<f64> {
-        (0..self.size * self.size)
-            .map(|k| self.factors.covariance(k / self.size, k % self.size))
-            .collect()
+        let entry = |i: usize, j: usize| {
+            let unknown =
+                i == j && self.initial_variance.is_none() && flat(&self.peaks)[i] == UNSEEN;
+            if unknown { f64::INFINITY } else { self.factors.covariance(i, j) }
+        };
+        (0..self.size * self.size).map(|k| entry(k / self.size, k % self.size)).collect()
+    }
+
+    #[inline]
+    fn attempt(&mut self, x: &[f64], target: f64) -> Attempt {
+        // With the number of panels known, the loops unroll; that is most of the time of a small update.
+        macro_rules! with_panels {
+            ($($known:literal)*) => {
+                match self.sample.len() {
+                    $($known => vectorized!(|isa| self.attempt_with(isa, $known, x, target)),)*
+                    panels => vectorized!(|isa| self.attempt_with(isa, panels, x, target)),
+                }
+            };
+        }
+        with_panels!(1 2 3 4)
     }
 
     #[inline(always)]
-    fn step<I: Isa>(&mut self, isa: I, x: &[f64], target: f64) -> Option<f64> {
-        let panels = self.sample.len();
-        if !x.iter().all(|x| (x * x).is_finite()) || !(target * target).is_finite() {
-            return None;
-        }
-        for (j, x) in x.iter().enumerate() {
-            let peak = flat(&self.peaks)[j];
-            if x * x > NEGLIGIBLE && x * x > 1e14 * peak {
-                if peak > 0.0 {
-                    self.factors.remove(j, &mut flat_mut(&mut self.weights)[..self.size]);
-                }
-                flat_mut(&mut self.factors.diagonal)[j] = 1e4 / (x * x);
-            }
-            flat_mut(&mut self.peaks)[j] = peak.max(x * x);
-        }
-        let mut prediction = isa.splat(0.0);
-        for p in 0..panels {
-            let x = isa.load_padded(x, p);
-            self.sample[p] = x.block();
-            prediction = prediction.add_product(x, isa.load(&self.weights[p]));
+    fn attempt_with<I: Isa>(&mut self, isa: I, panels: usize, x: &[f64], target: f64) -> Attempt {
+        let (sample, weights) = (&mut self.sample[..panels], &mut self.weights[..panels]);
+        let peaks = &mut self.peaks[..panels];
+        let (mut prediction, mut excess) = (isa.splat(0.0), isa.splat(0.0));
+        for panel in 0..panels {
+            let x = isa.load_padded(x, panel);
+            sample[panel] = x.block();
+            prediction = prediction.add_product(x, isa.load(&weights[panel]));
+            excess = excess.max(x * x - isa.splat(LEAP) * isa.load(&peaks[panel]));
         }
         let error = target - prediction.sum();
-        let total = self.factors.project(isa, &self.sample, self.forgetting);
-        if !(total + error * error).is_finite() {
-            return None;
+        let variance = self.factors.project(isa, sample, self.forgetting);
+        if !(variance + error * error).is_finite() {
+            return Attempt::NotFinite;
         }
+        if excess.any_above(isa.splat(0.0)) {
+            return Attempt::Leap;
+        }
+
         self.factors.rotate(isa, panels);
-        for p in 0..panels {
-            let shrunk = isa.load(&self.factors.projections[p].shrunk);
-            let mut grown = shrunk * isa.splat(1.0 / self.forgetting);
-            if let Some(levels) = &mut self.guard {
-                let old = isa.load(&self.factors.diagonal[p]);
-                grown = levels[p].forget(
-                    isa,
-                    isa.load(&self.sample[p]),
-                    [old, shrunk, grown],
-                    self.initial,
-                );
+        let (step, growth) = (isa.splat(error / variance), isa.splat(1.0 / self.forgetting));
+        let (gain, projections) =
+            (&self.factors.gain[..panels], &self.factors.projections[..panels]);
+        let diagonal = &mut self.factors.diagonal[..panels];
+        let mut review = false;
+        for panel in 0..panels {
+            weights[panel] =
+                isa.load(&weights[panel]).add_product(isa.load(&gain[panel]), step).block();
+            let square = isa.load(&sample[panel]) * isa.load(&sample[panel]);
+            let peak = isa.load(&peaks[panel]);
+            peaks[panel] =
+                square.if_above(isa.splat(LEAP * UNSEEN), square.max(peak), peak).block();
+            let grown = isa.load(&projections[panel].shrunk) * growth;
+            if let Some(guard) = &mut self.guard {
+                let values = [square, isa.splat(error), grown];
+                review |=
+                    guard.forget(isa, panel, values, &projections[panel], &mut diagonal[panel]);
+            } else {
+                diagonal[panel] = grown.block();
             }
-            self.factors.diagonal[p] = grown.block();
-            self.weights[p] = isa
-                .load(&self.weights[p])
-                .add_product(isa.load(&self.factors.gain[p]), isa.splat(error / total))
-                .block();
         }
-        Some(error)
+        if review && let Some(guard) = &mut self.guard {
+            guard.review(&mut self.factors, &flat(&self.weights)[..self.size], &self.peaks);
+        }
+        Attempt::Learnt(error)
+    }
+
+    /// Whether this value of a regressor shows that its weight was fitted to rounding noise.
+    fn outgrows(&self, index: usize, value: f64) -> bool {
+        let peak = flat(&self.peaks)[index];
+        value * value > LEAP * peak && peak > UNSEEN && self.initial_variance.is_none()
+    }
+
+    /// Starts the weights whose regressors have leapt, then learns from the sample.
+    #[cold]
+    fn start_and_update(&mut self, x: &[f64], target: f64) -> Result<f64, Error> {
+        let error = target - self.predict(x)?;
+        if !x.iter().all(|x| (x * x).is_finite()) {
+            return Err(Error::Overflow);
+        }
+        for (index, &value) in x.iter().enumerate() {
+            let square = value * value;
+            if square <= LEAP * flat(&self.peaks)[index] {
+                continue;
+            }
+            if self.outgrows(index, value) {
+                self.factors.remove(index, &mut flat_mut(&mut self.weights)[..self.size]);
+            }
+            if self.initial_variance.is_none() {
+                flat_mut(&mut self.factors.diagonal)[index] = WEAK_PRIOR / square;
+            }
+            if let Some(guard) = &mut self.guard {
+                guard.restart(index, square);
+            }
+            flat_mut(&mut self.peaks)[index] = square;
+        }
+        self.update(x, target).and(Ok(error))
     }
 }
 
 impl Regression for Rls {
     fn update(&mut self, regressors: &[f64], target: f64) -> Result<f64, Error> {
         check::length(REGRESSORS, regressors, self.size)?;
-        vectorized!(|isa| self.step(isa, regressors, target))
-            .ok_or_else(|| refusal(regressors, target))
+        match self.attempt(regressors, target) {
+            Attempt::Learnt(error) => Ok(error),
+            Attempt::NotFinite => Err(refusal(regressors, target)),
+            Attempt::Leap => self.start_and_update(regressors, target),
+        }
     }
 
     fn weights(&self) -> &[f64] {
         &flat(&self.weights)[..self.size]
+    }
+
+    fn predict(&self, regressors: &[f64]) -> Result<f64, Error> {
+        check::length(REGRESSORS, regressors, self.size)?;
+        let terms = self.weights().iter().zip(regressors).enumerate();
+        Ok(terms
+            .map(
+                |(index, (&weight, &x))| if self.outgrows(index, x) { 0.0 * x } else { weight * x },
+            )
+            .sum())
     }
 }

@@ -1,5 +1,8 @@
 //! Kalman filters whose state is the weights.
 
+#[cfg(feature = "serde")]
+mod saved;
+
 use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, STARTING_WEIGHTS, dot, refusal};
 use crate::gaussian::{Correction, Gaussian, LinearMap, Matrix, UnscentedMap};
 use crate::simd::{Block, padded, vectorized};
@@ -73,16 +76,11 @@ impl RandomWalk {
     /// Finishes a step, once `predicted` and the cross-covariance are set and found `finite` or not.
     fn correct(&mut self, finite: bool, regressors: &[f64], target: f64) -> Result<f64, Error> {
         let error = target - self.predicted.mean()[0];
-        self.correction.innovation[0] = error;
+        self.predicted.mean_mut()[0] = error;
         if !(finite && error.is_finite()) {
             return Err(refusal(regressors, target));
         }
-        self.correction.apply(
-            &self.belief,
-            &self.predicted.covariance,
-            &self.noise,
-            &mut self.next,
-        )?;
+        self.correction.apply(&self.belief, &self.predicted, &self.noise, &mut self.next)?;
         vectorized!(|isa| self.next.covariance.add_diagonal(isa, &self.drift));
         std::mem::swap(&mut self.belief, &mut self.next);
         Ok(error)
@@ -97,6 +95,8 @@ impl RandomWalk {
 ///
 /// The model is linear in its weights, so this is the extended filter too.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(into = "saved::Saved", try_from = "saved::Saved"))]
 pub struct KalmanRegression {
     walk: RandomWalk,
     map: LinearMap,
@@ -107,6 +107,11 @@ pub struct KalmanRegression {
 /// Each step adds Q, draws the [sigma points](SigmaPoints) and predicts the target with each. The model is linear in
 /// its weights, so the result is that of [`KalmanRegression`] up to rounding, at a cost of order n³ in place of n².
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(into = "saved::SavedUnscented", try_from = "saved::SavedUnscented")
+)]
 pub struct UnscentedRegression {
     walk: RandomWalk,
     points: SigmaPoints,

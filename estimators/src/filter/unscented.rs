@@ -1,0 +1,97 @@
+//! The unscented Kalman filter.
+
+use super::core::{Core, core_methods};
+use super::{Filter, FilterSettings, System};
+use crate::gaussian::UnscentedMap;
+use crate::{Error, SigmaPoints};
+
+/// The unscented Kalman filter, with additive noise. It needs no Jacobians.
+///
+/// ```text
+/// predict:  Xᵢ = f(pointᵢ, u, dt)    x = Σ WᵢXᵢ    P = Σ Wᵢᶜ(Xᵢ − x)(Xᵢ − x)ᵀ + Q·dt
+/// update:   Zᵢ = h(pointᵢ)           ẑ = Σ WᵢZᵢ    S = Σ Wᵢᶜ(Zᵢ − ẑ)(Zᵢ − ẑ)ᵀ + R
+///           C = Σ Wᵢᶜ(pointᵢ − x)(Zᵢ − ẑ)ᵀ    K = C·S⁻¹    x ← x + K(z − ẑ)    P ← P − K·S·Kᵀ
+/// ```
+///
+/// Each step draws its own [sigma points](SigmaPoints), so on a linear system this is the Kalman filter.
+/// P may be singular.
+#[derive(Clone, Debug)]
+pub struct UnscentedKalmanFilter<S> {
+    system: S,
+    core: Core,
+    transition: UnscentedMap,
+    measurement: UnscentedMap,
+}
+
+impl<S: System> UnscentedKalmanFilter<S> {
+    /// A filter with the default sigma points.
+    ///
+    /// # Errors
+    /// If a setting does not have the system's size or is not finite, or a matrix is not a covariance.
+    pub fn new(system: S, settings: &FilterSettings) -> Result<Self, Error> {
+        Self::with_sigma_points(system, settings, SigmaPoints::default())
+    }
+
+    /// A filter with these sigma points.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), or if α or κ is out of range.
+    pub fn with_sigma_points(
+        system: S,
+        settings: &FilterSettings,
+        points: SigmaPoints,
+    ) -> Result<Self, Error> {
+        let (states, measurements) = (system.states(), system.measurements());
+        Ok(Self {
+            core: Core::new([states, system.inputs(), measurements], settings)?,
+            transition: UnscentedMap::new(states, states, points)?,
+            measurement: UnscentedMap::new(states, measurements, points)?,
+            system,
+        })
+    }
+
+    /// The system.
+    pub fn system(&self) -> &S {
+        &self.system
+    }
+
+    /// The system, to change what f or h depend on between steps. Its sizes must stay.
+    pub fn system_mut(&mut self) -> &mut S {
+        &mut self.system
+    }
+}
+
+impl<S: System> Filter for UnscentedKalmanFilter<S> {
+    fn predict(&mut self, u: &[f64], dt: f64) -> Result<(), Error> {
+        let Self { system, core, transition, .. } = self;
+        core.check_step(u, dt)?;
+        let f = |x: &[f64], next: &mut [f64]| system.transition(x, u, dt, next);
+        let noise = (dt, &core.process_noise);
+        let finite = transition.carry(
+            &core.belief,
+            f,
+            |x| system.wrap_state(x),
+            noise,
+            &mut core.next,
+            None,
+        );
+        core.finish_predict(system, finite)
+    }
+
+    fn update(&mut self, z: &[f64]) -> Result<(), Error> {
+        let Self { system, core, measurement, .. } = self;
+        let h = |x: &[f64], z: &mut [f64]| system.measure(x, z);
+        let (noise, cross) = ((1.0, &core.measurement_noise), Some(&mut core.correction.cross));
+        let finite = measurement.carry(
+            &core.belief,
+            h,
+            |z| system.wrap_measurement(z),
+            noise,
+            &mut core.predicted,
+            cross,
+        );
+        core.finish_update(system, z, finite)
+    }
+
+    core_methods!();
+}
