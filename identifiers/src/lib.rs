@@ -5,6 +5,7 @@ mod error;
 mod fit;
 mod model;
 pub mod narx;
+pub mod online;
 mod predict;
 mod record;
 mod scaling;
