@@ -5,13 +5,20 @@
 /// The compiler vectorises it without reordering or fusing arithmetic, so every width gives the same bits.
 macro_rules! vectorized {
     ($body:block) => {
-        pulp::Arch::new().dispatch(
+        $crate::kernel::dispatch(
             #[inline(always)]
             || $body,
         )
     };
 }
 pub(crate) use vectorized;
+
+/// The bound makes the closure `FnOnce` from the start. Any other kind is called through a shim that is not inlined,
+/// and so stays at the narrowest width.
+#[inline(always)]
+pub(crate) fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}
 
 /// `f64::clamp` without its assertion, which would keep a loop from being vectorised.
 #[inline(always)]

@@ -119,3 +119,24 @@ fn a_method_that_proposes_nan_is_an_error() {
     let outcome = minimize(&|_: &Plan| Scatter(f64::NAN), &square(), &small(100), bowl);
     assert_eq!(outcome, Err(Error::NanProposed { round: 2 }));
 }
+
+#[test]
+fn rounds_after_the_first_few_allocate_only_for_the_history() {
+    for_every_factory(|method| {
+        let run = || {
+            let mut search = Search::new(method, &square(), &small(4000)).unwrap();
+            let mut values = Vec::with_capacity(100);
+            let mut round = || {
+                values.clear();
+                values.extend(search.ask().unwrap().unwrap().chunks(2).map(bowl));
+                search.tell(&values).unwrap();
+            };
+            (0..17).for_each(|_| round());
+            // The history doubles, so it has room until round 32.
+            allocation_counter::measure(|| (17..32).for_each(|_| round())).count_total
+        };
+        // The first run builds the ant lions' shared tables.
+        run();
+        assert_eq!(run(), 0);
+    });
+}

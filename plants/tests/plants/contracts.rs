@@ -102,3 +102,15 @@ fn a_refused_step_leaves_the_rig_as_it_was() {
     rig.extend(&mut record, 20, &mut rng).unwrap();
     assert_eq!(Ok(record), Setup::default().record(25, &mut SplitMix64::new(0)));
 }
+
+#[test]
+fn steps_do_not_allocate() {
+    let mut pendulum = Setup::default().rig(FuzzyController).unwrap();
+    let sequences = [7, 8].map(|order| Prbs::new(5.0, order, 3).unwrap());
+    let mut arm = dynid_plants::arm::Setup::default().rig(OpenLoop(sequences)).unwrap();
+    let mut rng = SplitMix64::new(0);
+    let allocations = allocation_counter::measure(|| {
+        assert!((0..200).all(|_| pendulum.step(&mut rng).is_ok() && arm.step(&mut rng).is_ok()));
+    });
+    assert_eq!(allocations.count_total, 0);
+}

@@ -30,36 +30,46 @@ impl Walks {
     }
 
     pub fn fill(&self, rng: &mut Generator, walks: &mut [f64]) {
-        let position = |[depth, height]: [u32; 2], [other_depth, other_height]: [u32; 2]| {
-            let (depth, height) = (depth.max(other_depth), height.max(other_height));
-            f64::from(depth) / f64::from(depth + height)
-        };
-        let stretched = self.past.stretch.max(self.future.stretch) > Leg::UNSTRETCHED;
+        let (past, future) = (self.past, self.future);
+        if past.stretch.max(future.stretch) > Leg::UNSTRETCHED {
+            fill_with(rng, walks, |rng| {
+                [past.draw_long(rng.next_u64()), future.draw_long(rng.next_u64())]
+            });
+        } else {
+            fill_with(rng, walks, |rng| {
+                let bits = rng.next_u64();
+                [past.draw(bits as u32), future.draw((bits >> 32) as u32)]
+            });
+        }
+    }
+}
+
+/// The look-ups are scalar, so they go through a block and leave the arithmetic to vectors.
+fn fill_with<T: Copy + Default + Into<i32>>(
+    rng: &mut Generator,
+    walks: &mut [f64],
+    draw: impl Fn(&mut Generator) -> [[T; 2]; 2],
+) {
+    const BLOCK: usize = 256;
+    let (mut pasts, mut futures) = ([[T::default(); 2]; BLOCK], [[T::default(); 2]; BLOCK]);
+    for walks in walks.chunks_mut(BLOCK) {
         // A local copy stays in registers.
         let mut local = rng.clone();
+        for (past, future) in pasts[..walks.len()].iter_mut().zip(&mut futures) {
+            [*past, *future] = draw(&mut local);
+        }
+        *rng = local;
         vectorized!({
-            if stretched {
-                for walk in walks {
-                    *walk = position(
-                        self.past.draw_long(local.next_u64()),
-                        self.future.draw_long(local.next_u64()),
-                    );
-                }
-            } else {
-                for walk in walks {
-                    let bits = local.next_u64();
-                    *walk = position(
-                        self.past.draw(bits as u32),
-                        self.future.draw((bits >> 32) as u32),
-                    );
-                }
+            for ((walk, past), future) in walks.iter_mut().zip(&pasts).zip(&futures) {
+                let farthest = |side: usize| i32::max(past[side].into(), future[side].into());
+                *walk = f64::from(farthest(0)) / f64::from(farthest(0) + farthest(1));
             }
         });
-        *rng = local;
     }
 }
 
 /// The walk on one side of the present step.
+#[derive(Clone, Copy)]
 struct Leg {
     slots: &'static [Slot],
     /// √(steps / steps of the table), in units of 2⁻¹⁶.
@@ -76,20 +86,19 @@ impl Leg {
     }
 
     #[inline(always)]
-    fn draw(&self, bits: u32) -> [u32; 2] {
+    fn draw(self, bits: u32) -> Extent {
         let scaled = u64::from(bits) * self.slots.len() as u64;
         let slot = &self.slots[(scaled >> 32) as usize];
-        let [depth, height] = slot.extents[usize::from(scaled as u32 >= slot.threshold)];
-        [depth.into(), height.into()]
+        slot.extents[usize::from(scaled as u32 >= slot.threshold)]
     }
 
     /// A walk's extremes are the whole parts of those of a Brownian motion, which grow as √steps. So each gets a
     /// uniform fraction, is stretched and is rounded down again.
     #[inline(always)]
-    fn draw_long(&self, bits: u64) -> [u32; 2] {
+    fn draw_long(self, bits: u64) -> [i32; 2] {
         let [depth, height] = self.draw(bits as u32);
-        let stretch = |whole: u32, fraction: u64| {
-            (((u64::from(whole) << 16 | fraction) * self.stretch) >> 32) as u32
+        let stretch = |whole: u8, fraction: u64| {
+            (((u64::from(whole) << 16 | fraction) * self.stretch) >> 32) as i32
         };
         [stretch(depth, bits >> 48), stretch(height, bits >> 32 & 0xFFFF)]
     }
