@@ -3,4 +3,6 @@
 pub mod cli;
 pub mod data;
 pub mod model_file;
+mod papers;
 pub mod report;
+mod statistics;

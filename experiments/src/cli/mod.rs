@@ -10,7 +10,9 @@ mod files;
 mod fit;
 mod inspect;
 mod predict;
+mod reproduce;
 mod running;
+mod simulate;
 mod validate;
 
 use std::io::ErrorKind;
@@ -41,6 +43,10 @@ enum Command {
     Validate(validate::Args),
     /// Show what a model file holds
     Inspect(inspect::Args),
+    /// Write example data from a simulated rig
+    Simulate(simulate::Args),
+    /// Reproduce two papers, on simulated rigs or on your own logs
+    Reproduce(reproduce::Args),
 }
 
 /// A call that is wrong whatever the files hold. It ends with exit status 2, as clap's errors do.
@@ -69,6 +75,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Predict(args) => predict::run(args),
         Command::Validate(args) => validate::run(args),
         Command::Inspect(args) => inspect::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Reproduce(args) => reproduce::run(args),
     }
 }
 

@@ -3,4 +3,5 @@
 pub mod number;
 pub mod page;
 pub mod plot;
+pub(crate) mod reproduction;
 pub mod validation;

@@ -16,6 +16,11 @@ pub fn significant(value: f64, digits: usize) -> String {
     }
 }
 
+/// `value` to three significant digits.
+pub fn short(value: f64) -> String {
+    significant(value, 3)
+}
+
 #[cfg(test)]
 mod tests {
     use super::significant;

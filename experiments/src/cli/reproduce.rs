@@ -1,0 +1,142 @@
+//! `dynid reproduce`: run the papers' experiments and save their tables and report.
+
+use std::fs;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{WrongCall, console, files};
+use crate::data::atomic::Staged;
+use crate::data::{ReadOptions, parquet};
+use crate::papers::logs::{Layout, Logs};
+use crate::papers::results::Results;
+use crate::papers::{Request, arm, pendulum};
+use crate::report::reproduction;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The paper [default: both]
+    paper: Option<Paper>,
+    /// Run fewer records, runs and iterations, to see the outputs
+    #[arg(long)]
+    quick: bool,
+    /// Fixes the pendulum's records and the optimizers' draws
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// The folder for the tables, figures and report
+    #[arg(long, value_name = "DIR", default_value = "results")]
+    out: PathBuf,
+    /// Run the protocol on these logs, in place of the simulated rig
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "paper")]
+    data: Vec<PathBuf>,
+    /// The logs' own column names, such as u=force,angle=phi [default: those of `dynid simulate`]
+    #[arg(long, value_name = "ROLE=NAME", value_delimiter = ',', value_parser = parse_role, requires = "data")]
+    columns: Vec<(String, String)>,
+    /// A log that is scored, and never fitted or tuned on
+    #[arg(long, value_name = "FILE", requires = "data")]
+    test: Option<PathBuf>,
+    #[command(flatten)]
+    read: ReadOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Paper {
+    /// Volterra against Chebyshev NARX models on a cart-pendulum
+    Pendulum,
+    /// A UKF-trained identifier of a two-link arm, tuned by ALO and BWO
+    Arm,
+}
+
+fn parse_role(text: &str) -> Result<(String, String), &'static str> {
+    let (role, name) = text.split_once('=').ok_or("write it as ROLE=NAME, such as angle=phi")?;
+    Ok((role.trim().to_lowercase(), name.trim().to_owned()))
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let request = Request { seed: args.seed, quick: args.quick, logs: args.logs()? };
+    prepare(&args.out)?;
+    let progress = console::progress_bar("", 0);
+    let wanted = |paper| args.paper.is_none_or(|chosen| chosen == paper);
+    let mut results = Results {
+        pendulum: wanted(Paper::Pendulum)
+            .then(|| pendulum::run(&request, &progress))
+            .transpose()?,
+        arm: wanted(Paper::Arm).then(|| arm::run(&request, &progress)).transpose()?,
+    };
+    drop(progress);
+    let claims = results.claims();
+    if let Err(error) = results.complete_from(&args.out) {
+        console::warn(format_args!(
+            "the report leaves out the other paper's earlier results: {error:#}"
+        ));
+    }
+    save(&results, &args)?;
+
+    let mut out = stdout().lock();
+    for claim in claims {
+        writeln!(
+            out,
+            "{:8} {:>2}  {:14}  {}",
+            claim.paper, claim.number, claim.verdict, claim.claim
+        )?;
+    }
+    Ok(writeln!(out, "\nThe evidence is in {}", args.out.join(REPORT).display())?)
+}
+
+const REPORT: &str = "report.html";
+const FIGURES: &str = "figures";
+
+impl Args {
+    fn logs(&self) -> Result<Option<Logs>> {
+        if self.data.is_empty() {
+            return Ok(None);
+        }
+        let layout: &Layout =
+            if self.paper == Some(Paper::Arm) { &arm::LAYOUT } else { &pendulum::LAYOUT };
+        let (mut names, mut options) = (layout.roles.to_vec(), self.read.clone());
+        for (role, name) in &self.columns {
+            match layout.roles.iter().position(|known| known == role) {
+                Some(place) => names[place] = name,
+                None if role == "time" => options.time = Some(name.clone()),
+                None => {
+                    let roles = layout.roles.join(", ");
+                    bail!(WrongCall(format!(
+                        "--columns has no role `{role}`; the roles are time, {roles}"
+                    )));
+                }
+            }
+        }
+        Logs::read(&self.data, self.test.as_deref(), layout, &names, &options).map(Some)
+    }
+}
+
+/// Finds a folder that cannot be written before the work, not after it.
+fn prepare(folder: &Path) -> Result<()> {
+    let probe =
+        || fs::create_dir_all(folder.join(FIGURES)).and_then(|()| tempfile::tempfile_in(folder));
+    probe().map(drop).with_context(|| format!("cannot write to the folder {}", folder.display()))
+}
+
+/// Writes every file before it replaces any, so that a failure leaves the earlier results whole.
+fn save(results: &Results, args: &Args) -> Result<()> {
+    let report = reproduction::draw(results);
+    let text =
+        |path: &Path, text: &str| Staged::new(path, |file| Ok(file.write_all(text.as_bytes())?));
+    let (mut staged, mut outdated) = (Vec::new(), Vec::new());
+    for (name, table) in results.files() {
+        let path = args.out.join(name);
+        files::check_outputs([&path], args.data.iter().chain(&args.test))?;
+        staged.push(Staged::new(&path, |file| parquet::write(&table, file))?);
+    }
+    for (name, svg) in &report.figures.0 {
+        let path = args.out.join(FIGURES).join(name).with_extension("svg");
+        match svg {
+            Some(svg) => staged.push(text(&path, svg)?),
+            None => outdated.extend(path.exists().then_some(path)),
+        }
+    }
+    staged.push(text(&args.out.join(REPORT), &report.html)?);
+    staged.into_iter().try_for_each(Staged::commit)?;
+    Ok(outdated.into_iter().try_for_each(fs::remove_file)?)
+}

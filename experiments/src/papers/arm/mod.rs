@@ -1,0 +1,31 @@
+//! Guerra, Garcia-Hernandez and Llama: a UKF-trained neural identifier of a two-link arm, tuned by ALO and BWO.
+
+pub mod baselines;
+mod claims;
+pub mod problem;
+pub mod recording;
+mod study;
+pub mod tables;
+#[cfg(test)]
+mod tests;
+mod tuning;
+
+pub use claims::claims;
+pub use study::run;
+pub use tables::Tables;
+
+use super::logs::Layout;
+
+pub const PAPER: &str = "arm";
+pub const LAYOUT: Layout =
+    Layout { roles: &["tau1", "tau2", "q1", "q2", "dq1", "dq2"], max_rows: 500_000 };
+
+pub const NEURONS: [&str; 4] = ["q1", "q2", "v1", "v2"];
+pub const UNTUNED: &str = "none";
+/// The paper's ALO is taken to be the program of ALO's author.
+pub const ALO: &str = "alo-author";
+pub const BWO: &str = "bwo";
+/// The columns of the paper's Table II.
+pub const PAPER_ROWS: [&str; 3] = [UNTUNED, ALO, BWO];
+/// The optimizers that are compared at equal budgets.
+pub const OPTIMIZERS: [&str; 8] = [ALO, BWO, "alo", "random", "firefly", "de", "pso", "cmaes"];

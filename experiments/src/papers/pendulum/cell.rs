@@ -1,0 +1,129 @@
+//! One cell of the paper's grid, and how it is fitted.
+
+use std::fmt;
+
+use anyhow::Result;
+use dynid_basis::Basis;
+use dynid_estimators::{Regression, Rls, TextbookRls};
+use dynid_identifiers::online::{DelayLine, Lags, OnlineNarx};
+
+use super::recording::Recording;
+use super::{BASES, CHEBYSHEV, FORGETTING, LAGS, ORDERS, VARIABLES, VOLTERRA};
+
+/// The paper gives no starting covariance. This one is a weak prior for signals of size 1.
+const INITIAL_VARIANCE: f64 = 1e4;
+
+/// The form of recursive least squares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Update {
+    /// The paper's equations 9 to 12, computed in the stable U-D form.
+    Stable,
+    /// The same with the wind-up guard.
+    Guarded,
+    /// Equation 12 as printed.
+    Textbook,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cell<'a> {
+    pub basis: &'a str,
+    pub variable: &'a str,
+    pub lags: usize,
+    pub order: usize,
+    pub forgetting: f64,
+}
+
+/// A trained network, and its error in each row: a-priori while it trains, then with frozen weights.
+pub struct Fit {
+    pub weights: Vec<f64>,
+    pub errors: Vec<f64>,
+}
+
+impl<'a> Cell<'a> {
+    /// The paper's 64 fits.
+    pub fn grid() -> Vec<Self> {
+        let mut cells = Vec::new();
+        for (basis, variable) in
+            BASES.into_iter().flat_map(|basis| VARIABLES.map(|variable| (basis, variable)))
+        {
+            for (lags, order) in LAGS.into_iter().flat_map(|lags| ORDERS.map(|order| (lags, order)))
+            {
+                cells.extend(FORGETTING.map(|forgetting| Self {
+                    basis,
+                    variable,
+                    lags,
+                    order,
+                    forgetting,
+                }));
+            }
+        }
+        cells
+    }
+
+    /// The model of the paper's Tables 5 and 6. The paper does not name its forgetting factor.
+    pub fn selected(basis: &'a str, variable: &'a str) -> Self {
+        Self { basis, variable, lags: 2, order: 2, forgetting: 0.999 }
+    }
+
+    pub fn is_smallest(&self) -> bool {
+        (self.lags, self.order) == (2, 2)
+    }
+
+    /// The linear model with the same lags and forgetting.
+    pub fn linear(self) -> Self {
+        Self { basis: VOLTERRA, order: 1, ..self }
+    }
+
+    pub fn measured<'r>(&self, recording: &'r Recording) -> &'r [f64] {
+        let position = VARIABLES.iter().position(|name| *name == self.variable);
+        &recording.outputs[position.expect("cells are built from VARIABLES")]
+    }
+
+    pub fn delay_line(&self) -> Result<DelayLine> {
+        Ok(DelayLine::new(Lags { output: self.lags, input: self.lags }, 1)?)
+    }
+
+    pub fn terms(&self) -> Result<Basis> {
+        let build = if self.basis == CHEBYSHEV { Basis::chebyshev } else { Basis::volterra };
+        Ok(build(2 * self.lags, self.order)?)
+    }
+
+    /// Fits raw signals, as the paper does. From where an update overflows, the errors are infinite.
+    pub fn fit(&self, update: Update, recording: &Recording) -> Result<Fit> {
+        let basis = self.terms()?;
+        let learner = self.learner(update, basis.terms().len())?;
+        let mut network = OnlineNarx::new(self.delay_line()?, basis, learner)?;
+        let mut errors = Vec::with_capacity(recording.force.len());
+        for (row, (&u, &y)) in recording.force.iter().zip(self.measured(recording)).enumerate() {
+            let error = if row < recording.train_rows {
+                let Ok(error) = network.update(&[u], y) else { break };
+                error
+            } else {
+                let prediction = network.predict();
+                network.observe(&[u], y)?;
+                prediction.map(|prediction| y - prediction)
+            };
+            errors.push(error.unwrap_or(f64::NAN));
+        }
+        errors.resize(recording.force.len(), f64::INFINITY);
+        Ok(Fit { weights: network.learner().weights().to_vec(), errors })
+    }
+
+    fn learner(&self, update: Update, terms: usize) -> Result<Box<dyn Regression>> {
+        let guarded = || Rls::new(terms, self.forgetting)?.with_initial_variance(INITIAL_VARIANCE);
+        Ok(match update {
+            Update::Stable => Box::new(guarded()?.without_guard()),
+            Update::Guarded => Box::new(guarded()?),
+            Update::Textbook => {
+                Box::new(TextbookRls::new(terms, self.forgetting, INITIAL_VARIANCE)?)
+            }
+        })
+    }
+}
+
+impl fmt::Display for Cell<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { basis, variable, lags, order, forgetting } = self;
+        write!(out, "{basis}/{variable}/{lags} lags/order {order}/forgetting {forgetting}")
+    }
+}

@@ -1,0 +1,253 @@
+//! The pendulum's part of the report: its text and tables.
+
+use dynid_plants::pendulum::Setup;
+use maud::{Markup, html};
+
+use super::{Figures, beside, number, pendulum_figures, provenance, text, verdicts};
+use crate::papers::pendulum::baselines::{HORIZONS, MODELS, task};
+use crate::papers::pendulum::cell::Cell;
+use crate::papers::pendulum::scores::Scores;
+use crate::papers::pendulum::tables::PublishedRow;
+use crate::papers::pendulum::{
+    BASES, CHEBYSHEV, FORGETTING, LAGS, ORDERS, PAPER, Tables, VARIABLES, VOLTERRA, claims,
+};
+use crate::papers::trials::Timing;
+use crate::report::number::{short, significant};
+use crate::report::page;
+
+pub fn section(tables: &Tables, figures: &mut Figures) -> Markup {
+    let (mse, mae) = (tables.training(|row| row.mse), tables.training(|row| row.mae));
+    let method = format!(
+        "Each figure is computed record by record, and the median is shown (records: {}). A ratio is the geometric \
+         mean over matching cells; within 5% of 1 it is a tie. Settled errors leave out the first {} samples.",
+        tables.records.len(),
+        tables.records.first().map_or(0, |record| record.settled_from),
+    );
+    html! {
+        h2 id=(PAPER) { "Volterra against Chebyshev on a cart-pendulum" }
+        p {
+            "G. Ronquillo Lomeli, “Nonlinear Systems Modeling Using Polynomial Neural Networks: Comparison”, "
+            i { "International Journal of Combinatorial Optimization Problems and Informatics" }
+            " 16(4), 259–272, 2025, doi:10.61467/2007.1558.2025.v16i4.936. Each of four outputs has a NARX network \
+             that sees its own past and the force's. Recursive least squares with the forgetting factor λ fits it."
+        }
+        (provenance(&tables.origin, "a simulated stand-in for the paper's GUNT RT 124 rig"))
+        h3 { "Claims" }
+        (verdicts::table(&claims(tables), &method))
+        h3 { "What is assumed" }
+        (assumptions(tables))
+        (pendulum_figures::record(tables, figures))
+        h3 { "Training errors" }
+        p {
+            "The paper's value is in grey below ours. Its text does not fix the column of some values of Table 1; \
+             those are listed at the end of their row. The paper gives no units, and ours are those of the data."
+        }
+        (grid(tables, "Table 1. MSE of the Volterra network.", VOLTERRA, "mse", &mse))
+        (grid(tables, "Table 2. MAE of the Volterra network.", VOLTERRA, "mae", &mae))
+        (grid(tables, "Table 3. MSE of the Chebyshev network.", CHEBYSHEV, "mse", &mse))
+        (grid(tables, "Table 4. MAE of the Chebyshev network.", CHEBYSHEV, "mae", &mae))
+        (per_sample_note(tables, &mse))
+        (settled(tables))
+        (pendulum_figures::cost_of_terms(tables, figures))
+        h3 { "The selected models" }
+        (complexity(tables))
+        (validation(tables))
+        (pendulum_figures::validation(tables, figures))
+        h3 { "Other models, and further ahead" }
+        p {
+            "The paper compares its networks with each other only, one sample ahead, where repeating the last value \
+             is already hard to beat. Here they meet that persistence, a linear ARX model, Volterra terms up to order 3 \
+             chosen offline by orthogonal least squares, and a perceptron with 8 hidden units trained by \
+             backpropagation. A forecast reads the measured force. Under feedback that force carries news of the \
+             outputs, so a good forecast does not show that a model is the plant."
+        }
+        @for lags in LAGS { (baselines(tables, lags)) }
+        (pendulum_figures::change(tables, figures))
+    }
+}
+
+fn assumptions(tables: &Tables) -> Markup {
+    let Setup { plant, sensors, dither, .. } = Setup::default();
+    html! { ul {
+        @if tables.origin.is_simulated() {
+            li {
+                "From the paper: 10 ms sampling, 60 s of training and 15 s of validation, fuzzy control, a \
+                 potentiometer and an encoder. " strong { "Every other number of the rig is assumed:" }
+                " a cart of " (plant.cart_mass) " kg, a rod of " (plant.rod_mass) " kg and " (plant.rod_length)
+                " m, the friction, the fuzzy rules, and resolutions of " (sensors.angle_resolution) " rad and "
+                (sensors.position_resolution) " m. The sensors were chosen to give errors near the paper's."
+            }
+            li {
+                "A dither of ±" (dither) " N is added to the force, so that it is no function of the outputs alone. \
+                 The paper adds none."
+            }
+        }
+        li { "The weights start at 0 with P₀ = 10⁴·I. Signals are not scaled. Training errors are a-priori errors." }
+        li { "Validation is one sample ahead with frozen weights. The selected models have 2 lags, order 2 and λ = 0.999." }
+        li {
+            "Misprints are corrected: the sign in the gain of eq. 11, and T₁ = x in eq. 15. Eq. 12 is computed in \
+             U-D form, except for claim 10. The abstract's R² is the Pearson r of Table 6."
+        }
+    } }
+}
+
+/// The cells of one row of the paper's Tables 1 to 4.
+fn row_of_cells<'a>(
+    basis: &'a str,
+    variable: &'a str,
+    lags: usize,
+) -> impl Iterator<Item = Cell<'a>> {
+    ORDERS.into_iter().flat_map(move |order| {
+        FORGETTING.map(|forgetting| Cell { basis, variable, lags, order, forgetting })
+    })
+}
+
+fn lags_and_variables() -> impl Iterator<Item = (usize, &'static str)> {
+    LAGS.into_iter().flat_map(|lags| VARIABLES.map(|variable| (lags, variable)))
+}
+
+fn published<'a>(tables: &'a Tables, metric: &str, cell: Cell) -> Option<&'a PublishedRow> {
+    let matches = |row: &&PublishedRow| {
+        (&*row.metric, &*row.basis, &*row.variable, row.lags)
+            == (metric, cell.basis, cell.variable, cell.lags)
+    };
+    tables.published.iter().find(matches)
+}
+
+fn grid(tables: &Tables, caption: &str, basis: &str, metric: &str, ours: &Scores) -> Markup {
+    let theirs = tables.in_paper(metric);
+    let unplaced = |lags, variable| {
+        let row = published(tables, metric, Cell { lags, ..Cell::selected(basis, variable) });
+        row.map(|row| row.one_of.replace(' ', ", ")).unwrap_or_default()
+    };
+    let has_unplaced =
+        lags_and_variables().any(|(lags, variable)| !unplaced(lags, variable).is_empty());
+    let mut header = vec!["Lags".to_owned(), "Output".to_owned()];
+    header.extend(
+        row_of_cells("", "", 0)
+            .map(|cell| format!("Order {}, λ = {}", cell.order, cell.forgetting)),
+    );
+    header.extend(has_unplaced.then(|| "Published, in some order".to_owned()));
+    let row = |(lags, variable)| {
+        let mut cells = vec![text(lags), text(variable)];
+        cells.extend(
+            row_of_cells(basis, variable, lags)
+                .map(|cell| beside(short(ours.at(cell)), short(theirs.at(cell)))),
+        );
+        cells.extend(has_unplaced.then(|| html! { span.quiet { (unplaced(lags, variable)) } }));
+        cells
+    };
+    page::table(caption, &header, 2, lags_and_variables().map(row))
+}
+
+fn per_sample_note(tables: &Tables, mse: &Scores) -> Markup {
+    let cell = Cell { forgetting: 0.99, ..Cell::selected(CHEBYSHEV, "theta_dot") };
+    let period = tables.records.first().map_or(f64::NAN, |record| record.period);
+    html! { p {
+        "The paper's theta_dot may be an angle per sample, not per second. In that unit the first theta_dot cell of Table 3 is "
+        (short(mse.at(cell) * period * period)) " here, against " (short(tables.in_paper("mse").at(cell))) "."
+    } }
+}
+
+fn settled(tables: &Tables) -> Markup {
+    let (settled, linear) = (tables.settled(), tables.variant("arx"));
+    let header = [
+        "Lags",
+        "Output",
+        "λ",
+        "Linear ARX",
+        "Volterra 2",
+        "Volterra 3",
+        "Chebyshev 2",
+        "Chebyshev 3",
+    ];
+    let row = |(lags, variable), forgetting: f64| {
+        let cell = Cell { lags, forgetting, ..Cell::selected(VOLTERRA, variable) };
+        let networks = BASES
+            .into_iter()
+            .flat_map(|basis| ORDERS.map(|order| settled.at(Cell { basis, order, ..cell })));
+        let labels =
+            [text(lags), text(variable), text(forgetting), number(linear.at(cell.linear()))];
+        labels.into_iter().chain(networks.map(number)).collect::<Vec<_>>()
+    };
+    let rows = lags_and_variables()
+        .flat_map(|labels| FORGETTING.map(|forgetting| row(labels, forgetting)));
+    let caption = "Settled MSE, by basis and order. The first few errors can swamp the plain MSE above, so compare the \
+                   bases here. The paper has no such table.";
+    page::table(caption, &header, 3, rows)
+}
+
+fn complexity(tables: &Tables) -> Markup {
+    let (ours, theirs) = (tables.training(|row| row.terms as f64), tables.in_paper("terms"));
+    let row = |basis| {
+        let terms =
+            beside(ours.at(Cell::selected(basis, "theta")), theirs.with_basis(basis).highest());
+        [text(basis), terms]
+    };
+    let caption = "Table 5. Size of the selected models, which have four inputs each.";
+    page::table(caption, &["Basis", "Terms, and so weights"], 1, BASES.map(row))
+}
+
+fn validation(tables: &Tables) -> Markup {
+    let [r, centre, half_width] = [
+        tables.validation(|row| row.r),
+        tables.validation(|row| row.mean_error),
+        tables.validation(|row| row.half_width),
+    ];
+    let interval = |low: f64, high: f64| {
+        if low.is_nan() { short(low) } else { format!("[{}, {}]", short(low), short(high)) }
+    };
+    let row = |variable| {
+        let cells = BASES.map(|basis| Cell::selected(basis, variable));
+        let value =
+            |metric, cell| published(tables, metric, cell).map_or(f64::NAN, |row| row.value);
+        let correlations = cells.map(|cell| {
+            let unplaced = published(tables, "r", cell).filter(|row| row.value.is_nan());
+            let theirs = unplaced
+                .map_or(significant(value("r", cell), 4), |row| row.one_of.replace(' ', " or "));
+            beside(significant(r.at(cell), 5), theirs)
+        });
+        let intervals = cells.map(|cell| {
+            let ours = interval(
+                centre.at(cell) - half_width.at(cell),
+                centre.at(cell) + half_width.at(cell),
+            );
+            beside(ours, interval(value("ci95_low", cell), value("ci95_high", cell)))
+        });
+        [text(variable)].into_iter().chain(correlations).chain(intervals).collect::<Vec<_>>()
+    };
+    let header =
+        ["Output", "r, Volterra", "r, Chebyshev", "Interval, Volterra", "Interval, Chebyshev"];
+    let caption = "Table 6. Pearson's r in validation, and the 95% interval of the mean error, which measures bias and \
+                   not scatter. A dash is a value that could not be read from the paper's text.";
+    page::table(caption, &header, 1, VARIABLES.map(row))
+}
+
+fn baselines(tables: &Tables, lags: usize) -> Markup {
+    let errors = HORIZONS.map(|horizon| tables.baseline(horizon, |row| row.mse.sqrt()));
+    let weights = tables.baseline(1, |row| row.weights as f64);
+    let row = |model| {
+        let cell = |variable| Cell { lags, ..Cell::selected(model, variable) };
+        let of_model = weights.only(|cell| cell.lags == lags).with_basis(model);
+        let (fewest, most) = (of_model.lowest(), of_model.highest());
+        let mut cells = vec![
+            text(model),
+            text(if fewest == most { most.to_string() } else { format!("{fewest}–{most}") }),
+        ];
+        let nanoseconds =
+            |per| format!("{:.0}", 1e9 * Timing::find(&tables.timings, &task(model, lags), per));
+        cells.extend(["training sample", "prediction"].map(nanoseconds).map(text));
+        cells.extend(VARIABLES.map(
+            |variable| html! { @for errors in &errors { (short(errors.at(cell(variable)))) br; } },
+        ));
+        cells
+    };
+    let header = ["Model", "Weights", "Training, ns a sample", "Prediction, ns"]
+        .into_iter()
+        .chain(VARIABLES);
+    let caption = format!(
+        "With {lags} lags: validation RMSE at 1, 10 and 50 samples ahead, from top to bottom of each cell. Times are \
+         from this run, and include handling the data."
+    );
+    page::table(caption, &header.collect::<Vec<_>>(), 1, MODELS.map(row))
+}

@@ -1,0 +1,84 @@
+//! The pendulum's figures.
+
+use maud::{Markup, html};
+
+use super::Figures;
+use crate::papers::pendulum::cell::Cell;
+use crate::papers::pendulum::{BASES, FORGETTING, Tables, VARIABLES, change};
+use crate::report::plot::{Chart, stack};
+
+/// The paper's order from top to bottom: the angle and its rate, then the position and its rate.
+const PANELS: [usize; 4] = [0, 2, 1, 3];
+const TIME: &str = "time, s";
+
+fn training_rows(tables: &Tables) -> usize {
+    tables.records.first().map_or(0, |record| record.train_rows)
+}
+
+pub fn record(tables: &Tables, figures: &mut Figures) -> Markup {
+    let split = tables.signals.get(training_rows(tables)).map_or(0.0, |row| row.time);
+    let output = |output: usize| {
+        let points = tables.signals.iter().map(|row| (row.time, row.pairs()[output].0));
+        Chart::new("", VARIABLES[output]).line("", points)
+    };
+    let force = Chart::new(TIME, "u").line("", tables.signals.iter().map(|row| (row.time, row.u)));
+    let charts = PANELS
+        .map(output)
+        .into_iter()
+        .chain([force])
+        .map(|chart| chart.height(110.0).event(split, ""));
+    let caption = "The paper's Figure 5: the first record. Training ends at the dashed line.";
+    figures.show("pendulum_record", stack(charts), caption)
+}
+
+pub fn validation(tables: &Tables, figures: &mut Figures) -> Markup {
+    let scored = tables.records.first().map_or(0, |record| record.validation_rows);
+    let rows = &tables.signals[tables.signals.len().saturating_sub(scored)..];
+    let chart = |output: usize| {
+        Chart::new(if output == PANELS[3] { TIME } else { "" }, VARIABLES[output])
+            .height(130.0)
+            .line("measured", rows.iter().map(|row| (row.time, row.pairs()[output].0)))
+            .line("Chebyshev", rows.iter().map(|row| (row.time, row.pairs()[output].1)))
+    };
+    let caption = "The paper's Figure 6: the selected Chebyshev models on the validation part, one sample ahead.";
+    figures.show("pendulum_validation", stack(PANELS.map(chart)), caption)
+}
+
+pub fn cost_of_terms(tables: &Tables, figures: &mut Figures) -> Markup {
+    let (ratios, terms) = (tables.over_linear(), tables.training(|row| row.terms as f64));
+    let mut chart = Chart::new("terms", "settled MSE / linear ARX")
+        .log_x()
+        .log_y()
+        .height(280.0)
+        .level(1.0, "");
+    for (basis, forgetting) in
+        BASES.into_iter().flat_map(|basis| FORGETTING.map(|forgetting| (basis, forgetting)))
+    {
+        let cells = Cell::grid()
+            .into_iter()
+            .filter(|cell| cell.basis == basis && cell.forgetting == forgetting);
+        chart = chart.dots(
+            &format!("{basis}, λ = {forgetting}"),
+            cells.map(|cell| (terms.at(cell), ratios.at(cell))),
+        );
+    }
+    let caption = "Each of the 64 fits against the linear model with the same lags and λ. Above the dashed line, the \
+                   extra terms add more estimation noise than they explain.";
+    figures.show("pendulum_terms", chart.svg(), caption)
+}
+
+pub fn change(tables: &Tables, figures: &mut Figures) -> Markup {
+    const NAME: &str = "pendulum_change";
+    let Some(first) = tables.change.first() else { return figures.omit(NAME) };
+    let stretches = tables.change.iter().take_while(|row| row.forgetting == first.forgetting);
+    let mut chart = Chart::new("time after the change, s", "RMSE of x_dot, m/s").event(0.0, "");
+    for forgetting in change::FORGETTING {
+        let error =
+            |time: f64| (time, tables.around_change(forgetting, |other| other == time).sqrt());
+        chart =
+            chart.line(&format!("λ = {forgetting}"), stretches.clone().map(|row| error(row.time)));
+    }
+    let caption = "The cart loses half its mass at the dashed line. A-priori error of the selected Chebyshev model, \
+                   over stretches of 2.5 s. The lighter cart also moves more roughly, so no model regains its earlier level.";
+    html! { h3 { "What forgetting is for" } (figures.show(NAME, chart.svg(), caption)) }
+}

@@ -1,0 +1,61 @@
+//! The claims and their verdicts.
+
+use maud::{Markup, html};
+
+use super::text;
+use crate::papers::claim::{Claim, Verdict};
+use crate::report::page;
+
+/// Each paper's count of verdicts, with the claims that fail.
+pub fn overview(claims: &[Claim]) -> Markup {
+    html! {
+        @for claims in claims.chunk_by(|a, b| a.paper == b.paper) {
+            @let with = |verdict: Verdict| claims.iter().filter(move |claim| claim.verdict == verdict.words());
+            p {
+                a href={ "#" (claims[0].paper) } { strong { "The " (claims[0].paper) } }
+                ": " (tally(claims)) "."
+                @if with(Verdict::DoesNotHold).count() > 0 { " These do not hold:" }
+            }
+            ul { @for claim in with(Verdict::DoesNotHold) { li { (claim.claim) "." } } }
+        }
+    }
+}
+
+fn tally(claims: &[Claim]) -> String {
+    let count = |verdicts: &[Verdict]| {
+        claims
+            .iter()
+            .filter(|claim| verdicts.iter().any(|verdict| verdict.words() == claim.verdict))
+            .count()
+    };
+    format!(
+        "{} claims; holding {}, holding in part or by less {}, ties {}, failing {}, not tested {}",
+        claims.len(),
+        count(&[Verdict::Holds]),
+        count(&[Verdict::InPart, Verdict::HoldsByLess]),
+        count(&[Verdict::Tie]),
+        count(&[Verdict::DoesNotHold]),
+        count(&[Verdict::NotTested]),
+    )
+}
+
+/// The table of one paper's claims. `method` says how its figures were computed.
+pub fn table(claims: &[Claim], method: &str) -> Markup {
+    let row = |claim: &Claim| {
+        let tone = match &claim.verdict {
+            verdict if verdict == Verdict::Holds.words() => "good",
+            verdict if verdict == Verdict::DoesNotHold.words() => "bad",
+            verdict if verdict == Verdict::NotTested.words() => "quiet",
+            _ => "mixed",
+        };
+        [
+            text(claim.number),
+            html! { (claim.claim) br; small.quiet { (claim.rule) } },
+            text(&claim.published),
+            text(&claim.measured),
+            html! { span class=(tone) { (claim.verdict) } },
+        ]
+    };
+    let header = ["#", "Claim, and the rule that decides it", "Published", "Measured", "Verdict"];
+    page::table(method, &header, header.len(), claims.iter().map(row))
+}

@@ -1,0 +1,144 @@
+//! Summaries of repeated trials. Each is NaN for an empty sample.
+
+/// The arithmetic mean.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+/// The mean of the squares.
+pub fn mean_square(values: impl IntoIterator<Item = f64>) -> f64 {
+    mean(values.into_iter().map(|value| value * value))
+}
+
+/// The geometric mean, which averages ratios.
+pub fn geometric_mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    mean(values.into_iter().map(f64::ln)).exp()
+}
+
+/// The covariance of two series of one length, with that length as the divisor.
+pub fn covariance(a: &[f64], b: &[f64]) -> f64 {
+    let (mean_a, mean_b) = (mean(a.iter().copied()), mean(b.iter().copied()));
+    mean(a.iter().zip(b).map(|(a, b)| (a - mean_a) * (b - mean_b)))
+}
+
+/// The standard deviation, with the length as the divisor.
+pub fn deviation(values: &[f64]) -> f64 {
+    covariance(values, values).sqrt()
+}
+
+/// Pearson's r.
+pub fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    covariance(a, b) / (deviation(a) * deviation(b))
+}
+
+/// The median.
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    Ranked::new(values).median()
+}
+
+/// A sample in rising order, with NaN last.
+#[derive(Clone, Debug)]
+pub struct Ranked(Vec<f64>);
+
+impl Ranked {
+    /// Sorts `values`.
+    pub fn new(values: impl IntoIterator<Item = f64>) -> Self {
+        let mut values: Vec<_> = values.into_iter().collect();
+        values.sort_by(|a, b| a.is_nan().cmp(&b.is_nan()).then(a.total_cmp(b)));
+        Self(values)
+    }
+
+    /// The sorted values.
+    pub fn values(&self) -> &[f64] {
+        &self.0
+    }
+
+    /// The value with `rank` lower ones before it, and the value with `rank` higher ones after it.
+    pub fn from_both_ends(&self, rank: usize) -> (f64, f64) {
+        let or_nan = |value: Option<&f64>| value.copied().unwrap_or(f64::NAN);
+        (or_nan(self.0.get(rank)), or_nan(self.0.iter().nth_back(rank)))
+    }
+
+    /// The lowest and the highest value.
+    pub fn range(&self) -> (f64, f64) {
+        self.from_both_ends(0)
+    }
+
+    /// The median.
+    pub fn median(&self) -> f64 {
+        let (low, high) = self.from_both_ends(self.0.len().saturating_sub(1) / 2);
+        low.midpoint(high)
+    }
+
+    /// The narrowest pair of order statistics that holds the true median with a probability of at least 95%.
+    ///
+    /// Fewer than six values cannot reach that probability, and give their range.
+    pub fn median_interval(&self) -> (f64, f64) {
+        let count = self.0.len() as f64;
+        // The number of values below the true median is binomial. Logarithms keep 2⁻ⁿ from underflowing.
+        let (mut rank, mut log_chance, mut tail) = (0usize, -count * std::f64::consts::LN_2, 0.0);
+        while tail + log_chance.exp() <= 0.025 {
+            tail += log_chance.exp();
+            log_chance += ((count - rank as f64) / (rank as f64 + 1.0)).ln();
+            rank += 1;
+        }
+        self.from_both_ends(rank.saturating_sub(1))
+    }
+
+    /// The two-sided p value of Mann and Whitney's test that both samples have one distribution.
+    ///
+    /// It uses the normal approximation, corrected for ties and for continuity.
+    pub fn rank_test(&self, other: &Self) -> f64 {
+        let (n, m) = (self.0.len() as f64, other.0.len() as f64);
+        let beaten = |value: &f64| {
+            let below = other.0.partition_point(|rival| rival < value);
+            (below + other.0.partition_point(|rival| rival <= value)) as f64 / 2.0
+        };
+        let wins: f64 = self.0.iter().map(beaten).sum();
+        let pooled = Self::new(self.0.iter().chain(&other.0).copied());
+        let ties: f64 =
+            pooled.0.chunk_by(|a, b| a == b).map(|run| (run.len().pow(3) - run.len()) as f64).sum();
+        let variance = n * m / 12.0 * (n + m + 1.0 - ties / ((n + m) * (n + m - 1.0)));
+        let excess = (wins - n * m / 2.0).abs() - 0.5;
+        if n * m == 0.0 {
+            f64::NAN
+        } else if excess <= 0.0 {
+            1.0
+        } else {
+            libm::erfc(excess / (2.0 * variance).sqrt())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn medians_of_odd_even_and_empty_samples() {
+        assert_eq!(median([3.0, -f64::NAN, 1.0]), 3.0);
+        assert_eq!(median([4.0, 1.0, 2.0, f64::INFINITY]), 3.0);
+        assert!(median([]).is_nan());
+    }
+
+    #[test]
+    fn the_interval_of_a_median_has_the_tabulated_ranks() {
+        for (count, ranks) in
+            [(5, (1.0, 5.0)), (10, (2.0, 9.0)), (25, (8.0, 18.0)), (100, (40.0, 61.0))]
+        {
+            assert_eq!(Ranked::new((1..=count).map(f64::from)).median_interval(), ranks);
+        }
+    }
+
+    #[test]
+    fn the_rank_test_matches_scipy() {
+        // scipy.stats.mannwhitneyu(a, b, method="asymptotic")
+        let a = Ranked::new([1.0, 2.0, 2.0, 4.0, 5.0, 7.0]);
+        let b = Ranked::new([2.0, 5.0, 6.0, 8.0, 9.0, 9.0, 11.0]);
+        assert!((a.rank_test(&b) - 0.043727859914373765).abs() < 1e-12);
+        assert_eq!(a.rank_test(&b), b.rank_test(&a));
+        assert_eq!(Ranked::new([1.0; 4]).rank_test(&Ranked::new([1.0; 3])), 1.0);
+    }
+}
