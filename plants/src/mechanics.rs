@@ -26,3 +26,11 @@ pub(crate) fn accelerations(
 pub(crate) fn kinetic_energy([[m11, m12], [m21, m22]]: [[f64; 2]; 2], [v1, v2]: [f64; 2]) -> f64 {
     (m11 * v1 * v1 + (m12 + m21) * v1 * v2 + m22 * v2 * v2) / 2.0
 }
+
+/// 1/(tr M⁻¹D + √(tr M⁻¹K)), a lower bound on the time constants of M·q̈ + D·q̇ ± K·q = 0, for diagonal D and K.
+pub(crate) fn time_constant(inertia: [[f64; 2]; 2], damping: [f64; 2], stiffness: [f64; 2]) -> f64 {
+    let trace = |[a, b]: [f64; 2]| {
+        accelerations(inertia, [a, 0.0])[0] + accelerations(inertia, [0.0, b])[1]
+    };
+    (trace(damping) + trace(stiffness).sqrt()).recip()
+}

@@ -22,6 +22,11 @@ pub trait Plant<const X: usize, const U: usize> {
         state
     }
 
+    /// A lower bound on the plant's time constants, in seconds. A [`Simulator`] keeps its steps below half of it.
+    fn shortest_time_constant(&self) -> f64 {
+        f64::INFINITY
+    }
+
     /// Checks the parameters. A [`Simulator`] calls it before it accepts the plant.
     fn validate(&self) -> Result<(), Error> {
         Ok(())
@@ -46,12 +51,14 @@ where
 /// x ← x + h·(k₁ + 2k₂ + 2k₃ + k₄)/6
 /// ```
 ///
-/// The method is explicit, so keep h below the plant's shortest time constant.
+/// The method is explicit, so it takes more substeps where the plant's [`shortest_time_constant`](Plant::shortest_time_constant)
+/// calls for them.
 #[derive(Debug, Clone)]
 pub struct Simulator<P, const X: usize, const U: usize> {
     plant: P,
     state: [f64; X],
     period: f64,
+    least_substeps: usize,
     substeps: usize,
     steps: u64,
 }
@@ -59,11 +66,18 @@ pub struct Simulator<P, const X: usize, const U: usize> {
 impl<P: Plant<X, U>, const X: usize, const U: usize> Simulator<P, X, U> {
     /// Starts `plant` in the state `start`, with `period` seconds between samples.
     pub fn new(plant: P, start: [f64; X], period: f64, substeps: usize) -> Result<Self, Error> {
-        plant.validate()?;
         error::finite("start", &start)?;
         error::positive("period", period)?;
         error::count("substeps", substeps, 1, MAX_SUBSTEPS)?;
-        Ok(Self { plant, state: start, period, substeps, steps: 0 })
+        let needed = substeps_needed(&plant, period)?;
+        Ok(Self {
+            plant,
+            state: start,
+            period,
+            least_substeps: substeps,
+            substeps: substeps.max(needed),
+            steps: 0,
+        })
     }
 
     /// Holds `input` for one period and returns the new state. An error changes nothing.
@@ -94,7 +108,7 @@ impl<P: Plant<X, U>, const X: usize, const U: usize> Simulator<P, X, U> {
 
     /// Replaces the plant and keeps the state: a load that is added, or a bearing that wears.
     pub fn set_plant(&mut self, plant: P) -> Result<(), Error> {
-        plant.validate()?;
+        self.substeps = self.least_substeps.max(substeps_needed(&plant, self.period)?);
         self.plant = plant;
         Ok(())
     }
@@ -123,6 +137,24 @@ impl<P: Plant<X, U>, const X: usize, const U: usize> Simulator<P, X, U> {
     pub fn time(&self) -> f64 {
         self.steps as f64 * self.period
     }
+}
+
+/// Validates the plant, and counts the steps of half its shortest time constant in one period.
+fn substeps_needed<const X: usize, const U: usize>(
+    plant: &impl Plant<X, U>,
+    period: f64,
+) -> Result<usize, Error> {
+    plant.validate()?;
+    let time_constant = plant.shortest_time_constant();
+    let needed = (2.0 * period / time_constant).ceil();
+    let feasible = (0.0..=MAX_SUBSTEPS as f64).contains(&needed);
+    error::require(
+        feasible,
+        "the plant's shortest time constant",
+        "at least 2e-6 periods",
+        time_constant,
+    )?;
+    Ok(needed as usize)
 }
 
 fn runge_kutta<const X: usize, const U: usize>(

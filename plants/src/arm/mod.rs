@@ -41,7 +41,7 @@ pub struct Setup {
     pub start: [f64; 4],
     /// Time between samples: 0.0025 s.
     pub period: f64,
-    /// Runge-Kutta steps per sample: 10.
+    /// The fewest Runge-Kutta steps per sample: 10.
     pub substeps: usize,
 }
 

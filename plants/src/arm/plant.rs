@@ -2,7 +2,7 @@
 
 use crate::Plant;
 use crate::error::{self, Error};
-use crate::mechanics::{accelerations, friction, kinetic_energy, saturate};
+use crate::mechanics::{accelerations, friction, kinetic_energy, saturate, time_constant};
 use std::array::from_fn;
 
 /// One link and the joint that drives it.
@@ -143,6 +143,17 @@ impl Plant<4, 2> for TwoLinkArm {
 
     fn limit_input(&self, torque: [f64; 2]) -> [f64; 2] {
         from_fn(|i| saturate(torque[i], self.links[i].torque_limit))
+    }
+
+    fn shortest_time_constant(&self) -> f64 {
+        let damping = self
+            .links
+            .map(|link| link.viscous_friction + link.coulomb_friction / self.smoothing_speed);
+        let [upper, fore] = self.weight_moments().map(f64::abs);
+        let with_elbow_at =
+            |q2| time_constant(self.inertia([0.0, q2]), damping, [upper + 2.0 * fore, 2.0 * fore]);
+        // The links are coupled most when they are in line.
+        with_elbow_at(0.0).min(with_elbow_at(std::f64::consts::PI))
     }
 
     fn validate(&self) -> Result<(), Error> {

@@ -13,6 +13,7 @@ pub use fuzzy::FuzzyController;
 pub use plant::CartPendulum;
 pub use sensors::Sensors;
 
+use crate::error::require;
 use crate::{Controller, Error, Record, Rig, Simulator};
 use rand::Rng;
 
@@ -32,7 +33,7 @@ pub struct Setup {
     pub start: [f64; 4],
     /// Time between samples: 0.01 s.
     pub period: f64,
-    /// Runge-Kutta steps per sample: 5.
+    /// The fewest Runge-Kutta steps per sample: 5.
     pub substeps: usize,
     /// Amplitude of the uniform dither on the force: 2 N.
     pub dither: f64,
@@ -61,6 +62,19 @@ impl Setup {
         controller: C,
     ) -> Result<Rig<CartPendulum, Sensors, C, 4, 4, 1>, Error> {
         let simulator = Simulator::new(self.plant, self.start, self.period, self.substeps)?;
+        let [theta, x, ..] = self.start;
+        require(
+            theta.abs() <= self.plant.angle_limit,
+            "the starting angle",
+            "within angle_limit",
+            theta,
+        )?;
+        require(
+            x.abs() <= self.plant.position_limit,
+            "the starting position",
+            "within position_limit",
+            x,
+        )?;
         Rig::new(simulator, self.sensors, controller)?.with_dither([self.dither], self.dither_hold)
     }
 

@@ -2,7 +2,7 @@
 
 use crate::Plant;
 use crate::error::{self, Error};
-use crate::mechanics::{accelerations, friction, kinetic_energy, saturate};
+use crate::mechanics::{accelerations, friction, kinetic_energy, saturate, time_constant};
 
 /// A uniform rod hinged on a cart. θ is the angle from upright, positive when the rod leans towards +x.
 ///
@@ -107,6 +107,15 @@ impl Plant<4, 1> for CartPendulum {
         let (theta, theta_dot) = stop(theta, theta_dot, self.angle_limit);
         let (x, x_dot) = stop(x, x_dot, self.position_limit);
         [theta, x, theta_dot, x_dot]
+    }
+
+    fn shortest_time_constant(&self) -> f64 {
+        let drag = self.viscous_friction + self.coulomb_friction / self.smoothing_speed;
+        time_constant(
+            self.inertia(1.0),
+            [self.pivot_friction, drag],
+            [self.rod_moment() * self.gravity, 0.0],
+        )
     }
 
     fn validate(&self) -> Result<(), Error> {

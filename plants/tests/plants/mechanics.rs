@@ -83,3 +83,30 @@ fn the_integrator_is_of_fourth_order() {
     };
     assert_close([error(20) / error(40)], [16.0], 0.5, 0.0);
 }
+
+#[test]
+fn a_long_period_or_a_light_plant_gets_the_substeps_that_it_needs() {
+    let start = [0.01, 0.1, 0.05, -0.05];
+    let arm = |substeps| {
+        Simulator::new(TwoLinkArm::default(), start, 0.1, substeps)
+            .unwrap()
+            .step([5.0, 1.0])
+            .unwrap()
+    };
+    assert_close(arm(1), arm(10_000), 1e-6, 0.0);
+
+    let light = CartPendulum { cart_mass: 0.01, rod_mass: 0.001, ..Default::default() };
+    let lightened = |substeps| {
+        let mut simulator = Simulator::new(CartPendulum::default(), start, 0.01, substeps).unwrap();
+        simulator.set_plant(light).unwrap();
+        simulator.step([0.1]).unwrap()
+    };
+    assert_close(lightened(5), lightened(10_000), 1e-6, 0.0);
+
+    let too_stiff =
+        Simulator::new(CartPendulum { smoothing_speed: 1e-15, ..light }, start, 0.01, 5);
+    assert!(
+        crate::refusal(too_stiff)
+            .starts_with("the plant's shortest time constant must be at least")
+    );
+}

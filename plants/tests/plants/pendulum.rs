@@ -137,6 +137,8 @@ fn every_bad_setting_is_named() {
         record(Setup { start: [f64::NAN; 4], ..Default::default() }, 1),
         "start must be finite, got NaN"
     );
+    let hanging = Setup { start: [3.0, 0.0, 0.0, 0.0], ..Default::default() };
+    assert_eq!(record(hanging, 1), "the starting angle must be within angle_limit, got 3");
     assert_eq!(
         record(Setup::default(), 1 << 31),
         "samples must be from 0 to 50000000, got 2147483648"
