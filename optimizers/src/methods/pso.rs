@@ -43,8 +43,8 @@ impl Factory for ParticleSwarm {
             velocities: vec![0.0; numbers],
             bests: vec![0.0; numbers],
             best_values: vec![f64::INFINITY; plan.population],
-            leader: Vec::with_capacity(numbers),
-            noise: vec![0; 2 * numbers],
+            leader: vec![0.0; plan.dimension * 32_usize.div_ceil(plan.dimension)],
+            noise: vec![0; numbers],
         }))
     }
 }
@@ -56,8 +56,9 @@ struct Swarm {
     velocities: Vec<f64>,
     bests: Vec<f64>,
     best_values: Vec<f64>,
-    /// g, once for each particle, so that the whole swarm moves in one loop.
+    /// g, repeated so that short points fill the vectors too.
     leader: Vec<f64>,
+    /// The high half of each word decides U, and the low half U′.
     noise: Vec<i32>,
 }
 
@@ -71,16 +72,20 @@ impl Optimizer for Swarm {
         }
         rng.fill(&mut self.noise[..]);
         let ParticleSwarm { inertia, cognitive, social } = self.constants;
-        let (own_noise, social_noise) = self.noise.split_at(points.len());
-        let particles = points.iter_mut().zip(&mut self.velocities).zip(&self.positions);
-        let pulls = self.bests.iter().zip(&self.leader).zip(own_noise.iter().zip(social_noise));
+        let tile = self.leader.len();
         vectorized!({
-            for (((next, v), z), ((p, g), (&own, &shared))) in particles.zip(pulls) {
-                let velocity = inertia * *v
-                    + cognitive * fraction(own) * (p - z)
-                    + social * fraction(shared) * (g - z);
-                *next = z + velocity;
-                *v = if next.abs() > 1.0 { 0.0 } else { velocity };
+            for (start, points) in (0..).step_by(tile).zip(points.chunks_mut(tile)) {
+                let particles = points
+                    .iter_mut()
+                    .zip(&mut self.velocities[start..])
+                    .zip(&self.positions[start..]);
+                let pulls = self.bests[start..].iter().zip(&self.leader).zip(&self.noise[start..]);
+                for (((next, v), z), ((p, g), &bits)) in particles.zip(pulls) {
+                    let (own, shared) = (cognitive * fraction(bits), social * fraction(bits << 16));
+                    let velocity = inertia * *v + own * (p - z) + shared * (g - z);
+                    *next = z + velocity;
+                    *v = if next.abs() > 1.0 { 0.0 } else { velocity };
+                }
             }
         });
     }
@@ -95,11 +100,7 @@ impl Optimizer for Swarm {
                 *kept = value;
             }
         }
-        self.leader.clear();
-        self.leader.extend_from_slice(row(&self.bests, lowest(&self.best_values), d));
-        while self.leader.len() < points.len() {
-            self.leader
-                .extend_from_within(..self.leader.len().min(points.len() - self.leader.len()));
-        }
+        let leader = row(&self.bests, lowest(&self.best_values), d);
+        self.leader.chunks_exact_mut(d).for_each(|copy| copy.copy_from_slice(leader));
     }
 }
