@@ -22,10 +22,10 @@ pub struct Args {
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// The input columns, by name or position from 1; also sin(COL), cos(COL) and sign(COL)
-    #[arg(short = 'u', long, value_name = "COLS", value_delimiter = ',')]
+    #[arg(short = 'u', value_name = "COLS", value_delimiter = ',')]
     inputs: Vec<String>,
     /// The output columns
-    #[arg(short = 'y', long, value_name = "COLS", value_delimiter = ',', required = true)]
+    #[arg(short = 'y', value_name = "COLS", value_delimiter = ',', required = true)]
     outputs: Vec<String>,
     /// Where to write the model
     #[arg(short, long, value_name = "FILE.json")]

@@ -21,10 +21,10 @@ pub struct RunArgs {
     #[arg(long, value_name = "N")]
     warmup: Option<usize>,
     /// The input columns, if they are not named as in training
-    #[arg(short = 'u', long, value_name = "COLS", value_delimiter = ',')]
+    #[arg(short = 'u', value_name = "COLS", value_delimiter = ',')]
     inputs: Vec<String>,
     /// The output columns, likewise
-    #[arg(short = 'y', long, value_name = "COLS", value_delimiter = ',')]
+    #[arg(short = 'y', value_name = "COLS", value_delimiter = ',')]
     outputs: Vec<String>,
     #[command(flatten)]
     reading: ReadOptions,
@@ -48,7 +48,11 @@ impl RunArgs {
             outputs: renamed("-y", &file.columns.outputs, &self.outputs)?,
         };
         let outputs_needed = scored || self.horizon != Horizon::Free || !self.outputs.is_empty();
-        let data = Dataset::for_model(paths, &file, &wanted, &self.reading, outputs_needed)?;
+        let mut data = Dataset::for_model(paths, &file, &wanted, &self.reading, outputs_needed)?;
+        if self.outputs.is_empty() {
+            // Results keep the model's names, in whatever letter case the file has them.
+            data.columns.outputs = wanted.outputs;
+        }
         let mut warnings = data.warnings();
         warnings.extend(range_warnings(&file, &data));
         if let (Horizon::Free, Some(steps), [_, ..]) =

@@ -22,7 +22,12 @@ pub(super) struct Resampler {
 impl Resampler {
     /// From rows that are usually `step` apart, to rows that are `period` apart.
     pub fn new(step: f64, period: f64) -> Self {
-        let factor = (period / step - 0.01).ceil().max(1.0) as usize;
+        let ratio = period / step;
+        // Between rows, straight lines have corners, which alias unless the grid is finer still.
+        let is_whole = (ratio - ratio.round()).abs() < 0.01;
+        let factor =
+            if ratio < 1.0 || is_whole { ratio.round().max(1.0) } else { (4.0 * ratio).ceil() }
+                as usize;
         let reach = if factor == 1 { 0 } else { REACH * factor };
         // A sinc under a Blackman window.
         let tap = |offset: f64| {

@@ -73,7 +73,7 @@ impl Signal {
         let called = Function::ALL.into_iter().find_map(call).filter(|_| !is_plain);
         let (function, column) = called.unwrap_or((self.function, &self.column));
         let index = header.find(column)?;
-        Ok((Self { column: header.names()[index].clone(), function }, index))
+        Ok((Self { column: header.name_for(index, column).to_owned(), function }, index))
     }
 }
 

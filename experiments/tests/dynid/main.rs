@@ -1,4 +1,11 @@
 //! Tests that run the `dynid` binary as a user does.
 
+mod cases;
 mod command_line;
+mod formats;
+mod model_file;
+mod modelling;
+mod plant;
+mod reading;
 mod sandbox;
+mod time_columns;

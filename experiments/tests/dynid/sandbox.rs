@@ -71,3 +71,11 @@ impl Run {
         }
     }
 }
+
+/// The named column of plain CSV, with NaN for an empty cell.
+pub fn column(csv: &str, name: &str) -> Vec<f64> {
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    let index = reader.headers().unwrap().iter().position(|heading| heading == name).expect(name);
+    let number = |cell: &str| if cell.is_empty() { f64::NAN } else { cell.parse().unwrap() };
+    reader.records().map(|row| number(&row.unwrap()[index])).collect()
+}

@@ -12,8 +12,8 @@ pub struct Header {
     rows: Vec<Vec<String>>,
     /// The sampling period in seconds, if the file states one.
     pub period: Option<f64>,
-    /// Whether the first column holds date-times.
-    pub(crate) dated: bool,
+    /// The first column, if it holds date-times.
+    pub(crate) dated: Option<usize>,
     /// Why a column that the user expects may be absent.
     pub(crate) caveat: Option<String>,
 }
@@ -60,6 +60,14 @@ impl Header {
                 self.list(several.iter().copied())
             ),
         }
+    }
+
+    /// What to call the column that `wanted` found: the user's word in the file's letter case, or its name for a position.
+    pub(crate) fn name_for<'a>(&'a self, column: usize, wanted: &str) -> &'a str {
+        let name = self.names[column].as_str();
+        let stem = units::split_bracketed(name).map(|(stem, _)| stem);
+        let mut spellings = [name].into_iter().chain(stem).chain(self.cells(column));
+        spellings.find(|text| text.to_lowercase() == wanted.trim().to_lowercase()).unwrap_or(name)
     }
 
     /// Whether `wanted` matches any column.
@@ -124,7 +132,7 @@ impl Header {
             let stem = units::split_time_unit(name).0.to_lowercase().replace([' ', '_', '/'], "");
             ["t", "time", "timestamp", "datetime", "xvalue"].contains(&stem.as_str())
         };
-        let first_is_time = || self.dated || (self.rows.len() > 1 && self.time_unit(0).is_some());
-        self.names.iter().position(says_time).or_else(|| first_is_time().then_some(0))
+        let timed = (self.rows.len() > 1 && self.time_unit(0).is_some()).then_some(0);
+        self.names.iter().position(says_time).or(self.dated).or(timed)
     }
 }

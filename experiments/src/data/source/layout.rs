@@ -59,81 +59,110 @@ fn commonest(numbers: impl Iterator<Item = usize>) -> Option<usize> {
     counts.into_iter().max_by_key(|&(_, count)| count).map(|(number, _)| number)
 }
 
-/// Finds the table, if the rows hold one. `spaced` cells were split at spaces, as a title's words are.
-pub(super) fn find(rows: &[Row], spaced: bool) -> Option<Layout> {
-    let data: Vec<usize> = (0..rows.len()).filter(|&i| may_be_data(&rows[i])).collect();
-    // Settings come first, so the later rows show what the table looks like.
-    let later = || data[data.len() / 2..].iter().map(|&i| &rows[i]);
-    let usual_cells = commonest(later().map(Vec::len))?;
-    let usual_width = commonest(later().map(|row| width(row)))?;
-    let labelled = 2 * later().filter(|row| is_word(&row[0])).count() > later().count();
-    let first_typical = *data.iter().find(|&&i| {
-        let row = &rows[i];
-        row.len() >= usual_width
-            && 2 * width(row) >= usual_width.min(3)
-            && (labelled || !is_word(&row[0]))
-    })?;
+/// What most data rows look like.
+#[derive(Clone, Copy)]
+struct Shape {
+    cells: usize,
+    width: usize,
+    /// Whether the first cell is a word, such as a run's name.
+    labelled: bool,
+    spaced: bool,
+}
 
-    // Odd rows between the names and the first typical row are data too, and are judged as such.
-    let spans_table = |row: &Row| {
+impl Shape {
+    fn of(rows: &[Row], spaced: bool) -> Option<Self> {
+        let data: Vec<&Row> = rows.iter().filter(|row| may_be_data(row)).collect();
+        // Settings come first, so the later rows show what the table looks like.
+        let later = &data[data.len() / 2..];
+        Some(Self {
+            cells: commonest(later.iter().map(|row| row.len()))?,
+            width: commonest(later.iter().map(|row| width(row)))?,
+            labelled: 2 * later.iter().filter(|row| is_word(&row[0])).count() > later.len(),
+            spaced,
+        })
+    }
+
+    fn is_typical(self, row: &[String]) -> bool {
+        may_be_data(row)
+            && row.len() >= self.width
+            && 2 * width(row) >= self.width.min(3)
+            && (self.labelled || !is_word(&row[0]))
+    }
+
+    /// Whether the row reaches over the table, as names do and a title does not.
+    fn is_spanned_by(self, row: &[String]) -> bool {
         let names = row.iter().filter(|cell| !cell.is_empty()).count();
-        if spaced {
-            join_units(row).len() == usual_cells
+        if self.spaced {
+            join_units(row).len() == self.cells
         } else {
-            names >= usual_width.min(2) || (names == 1 && row[0].is_empty())
+            names >= self.width.min(2) || (names == 1 && row[0].is_empty())
         }
-    };
-    let is_heading = |row: &Row| {
-        spans_table(row)
+    }
+
+    /// Whether the row holds names or units. One word in every cell, such as `Bad`, is neither.
+    fn is_heading(self, row: &[String]) -> bool {
+        let repeats_a_word = width(row) > 1
+            && row[..width(row)].iter().all(|cell| *cell == row[0])
+            && !is_units(row);
+        self.is_spanned_by(row)
             && row.iter().any(|cell| is_word(cell))
             && !row.iter().any(|cell| is_value(cell))
-    };
-    let above: Vec<usize> = (0..first_typical).rev().filter(|&i| is_content(&rows[i])).collect();
-    let odd_rows = above.iter().take_while(|&&i| !is_heading(&rows[i])).count();
-    let mut heading: Vec<usize> =
-        above[odd_rows..].iter().copied().take_while(|&i| is_heading(&rows[i])).take(3).collect();
-    let nearest_has_numbers_for_names = above.first().is_some_and(|&i| {
-        spans_table(&rows[i])
-            && width(&rows[i]) >= usual_width
-            && (heading.is_empty()
-                || 2 * rows[i].iter().filter(|cell| is_word(cell)).count() > usual_width)
-    });
-    if odd_rows > 0 && nearest_has_numbers_for_names {
-        heading = vec![above[0]];
+            && !repeats_a_word
     }
-    let start = match heading.first() {
-        Some(&last) => {
-            (last + 1..first_typical).find(|&i| is_content(&rows[i])).unwrap_or(first_typical)
-        }
-        None => first_typical,
-    };
 
-    let mut heading_rows: Vec<Row> = heading.iter().map(|&i| rows[i].clone()).collect();
-    if heading_rows.is_empty() {
-        heading_rows.extend(commented_names(&rows[..start]));
+    /// The rows of the header among those above the data, nearest first.
+    fn heading(self, above: &[Row]) -> Vec<usize> {
+        let content = || (0..above.len()).rev().filter(|&i| is_content(&above[i]));
+        // Odd rows between the names and the first typical row are data, and are judged as such.
+        let is_heading = |&i: &usize| self.is_heading(&above[i]);
+        let heading: Vec<usize> =
+            content().skip_while(|i| !is_heading(i)).take_while(is_heading).take(3).collect();
+        // Failing a full row of words, names may be numbers, as in `time,10,20`.
+        let is_full =
+            heading.first().is_some_and(|&i| distinct_names(&above[i]) + 1 >= self.width.max(3));
+        let nearest = content().next().filter(|&i| {
+            !is_heading(&i) && self.is_spanned_by(&above[i]) && width(&above[i]) >= self.width
+        });
+        nearest.filter(|_| !is_full).map_or(heading, |i| vec![i])
     }
-    if spaced {
-        heading_rows = heading_rows.iter().map(|row| join_units(row)).collect();
-    }
+}
+
+/// Finds the table, if the rows hold one. `spaced` cells were split at spaces, as a title's words are.
+pub(super) fn find(rows: &[Row], spaced: bool) -> Option<Layout> {
+    let shape = Shape::of(rows, spaced)?;
+    let typical = rows.iter().position(|row| shape.is_typical(row))?;
+    let heading = shape.heading(&rows[..typical]);
+    let start = heading.first().map_or(typical, |nearest| nearest + 1);
+
+    let as_names = |row: &Row| if spaced { join_units(row) } else { row.clone() };
+    let mut heading: Vec<Row> = heading.iter().map(|&i| as_names(&rows[i])).collect();
     if heading.is_empty() {
-        heading_rows.retain(|row| width(row) == usual_width);
+        heading.extend(
+            commented_names(&rows[..start])
+                .iter()
+                .map(as_names)
+                .filter(|row| width(row) == shape.width),
+        );
     }
     // The sort is stable, so that the row nearest to the data wins a tie.
-    heading_rows.sort_by_key(|row| (is_units(row), std::cmp::Reverse(distinct_names(row))));
-    let named = !heading_rows.is_empty();
-    let columns = heading_rows.iter().map(|row| width(row)).max();
-    let columns = columns.unwrap_or_else(|| {
-        rows[start..].iter().filter(|row| is_content(row)).map(|row| width(row)).max().unwrap_or(0)
-    });
-    // A header that ends in a separator may stand above a last column with no name.
-    let columns = columns.max(usual_width.min(heading_rows.first().map_or(0, Vec::len)));
-    let mut header = Header::new(heading_rows, columns);
+    heading.sort_by_key(|row| (is_units(row), std::cmp::Reverse(distinct_names(row))));
+    let columns = match heading.first() {
+        // Names that end in a separator may stand above a last column with no name.
+        Some(names) => {
+            heading.iter().map(|row| width(row)).chain([shape.width.min(names.len())]).max()
+        }
+        None => rows[start..].iter().filter(|row| is_content(row)).map(|row| width(row)).max(),
+    }?;
+
+    let named = !heading.is_empty();
+    let mut header = Header::new(heading, columns);
     header.period = rows[..start]
         .iter()
         .find_map(|row| period_in_setting(row))
-        .or_else(|| period_in_column(&header, &rows[start..]));
-    header.dated = calendar::is_date_or_time(&rows[first_typical][0]);
-    Some(Layout { header, named, start, usual_cells })
+        .or_else(|| period_in_column(&header, &rows[typical..]));
+    let first = rows[typical].iter().take(columns).position(|cell| !cell.is_empty());
+    header.dated = first.filter(|&first| calendar::is_date_or_time(&rows[typical][first]));
+    Some(Layout { header, named, start, usual_cells: shape.cells })
 }
 
 /// The names in a last remark such as `# t u y`, as NumPy writes them.

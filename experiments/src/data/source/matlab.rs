@@ -15,6 +15,7 @@ const ONLY_ARRAYS: &str = "structs, cells, tables and complex arrays are not rea
 pub(super) fn open(path: &Path) -> Result<Opened> {
     let bytes = std::fs::read(path)?;
     check_version(&bytes)?;
+    ensure!(is_whole(&bytes), "it is cut short, or not a MATLAB file");
     let file =
         MatFile::parse(bytes.as_slice()).ok().context("it is damaged, or not a MATLAB file")?;
     let (mut names, mut columns, mut period) = (Vec::new(), Vec::new(), None);
@@ -55,6 +56,22 @@ fn check_version(bytes: &[u8]) -> Result<()> {
     bail!(
         "it is a MATLAB v{version} file, and only v5 is read; load it in MATLAB or Octave and write it again with `save -v7`, or export it as CSV"
     )
+}
+
+/// Whether the last variable ends within the file. matfile would drop it, and say nothing.
+fn is_whole(bytes: &[u8]) -> bool {
+    const HEADER: usize = 128;
+    let decode = if bytes.get(HEADER - 2..HEADER) == Some(b"MI") {
+        u32::from_be_bytes
+    } else {
+        u32::from_le_bytes
+    };
+    let mut rest = bytes.get(HEADER..);
+    // Each variable is its type, its length, and that many bytes.
+    while let Some(&[_, _, _, _, a, b, c, d, ref body @ ..]) = rest {
+        rest = body.get(decode([a, b, c, d]) as usize..);
+    }
+    rest.is_some_and(|padding| padding.iter().all(|&byte| byte == 0))
 }
 
 fn real_values(data: &NumericData) -> Option<Vec<f64>> {

@@ -32,7 +32,7 @@ pub struct Spelling {
     #[arg(long, value_name = "WORDS", value_delimiter = ',', allow_hyphen_values = true)]
     pub missing: Vec<String>,
     /// The decimal mark, for a file whose numbers all look like 1,234
-    #[arg(long, value_name = "MARK")]
+    #[arg(long, value_name = "point|comma", hide_possible_values = true)]
     pub decimal: Option<Decimal>,
     /// The sheet of a workbook [default: the only one that holds a table]
     #[arg(long, value_name = "NAME")]

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use polars::prelude::{Column, DataType, ParquetReader, SerReader, TimeUnit};
+use polars::prelude::{ArrowDataType, Column, DataType, ParquetReader, SerReader, TimeUnit};
 
 use super::arrays::{self, Array};
 use super::{Header, Opened};
@@ -16,8 +16,8 @@ pub(super) fn open(path: &Path) -> Result<Opened> {
     let mut header = Header::new(vec![names], schema.len());
     header.dated = schema
         .iter_values()
-        .next()
-        .is_some_and(|field| matches!(field.dtype, polars::prelude::ArrowDataType::Timestamp(..)));
+        .take(1)
+        .position(|field| matches!(field.dtype, ArrowDataType::Timestamp(..)));
     let path = path.to_owned();
     let load = move |index| {
         let frame =
@@ -45,6 +45,9 @@ fn array_of(column: &Column) -> Result<Array> {
             utc: true,
         },
         DataType::Duration(unit) => Array::Numbers(seconds(unit)?),
+        other if other.is_categorical() || other.is_enum() => {
+            array_of(&column.cast(&DataType::String)?)?
+        }
         other => {
             let is_number = other.is_primitive_numeric() || other.is_bool();
             ensure!(
@@ -61,7 +64,14 @@ fn numbers(column: &Column, divisor: f64) -> Result<Vec<f64>> {
     let floats = column.to_physical_repr().cast(&DataType::Float64)?;
     let mut values = Vec::with_capacity(column.len());
     for chunk in floats.f64()?.downcast_iter() {
-        values.extend(chunk.iter().map(|value| value.map_or(f64::NAN, |value| value / divisor)));
+        // Plain slices, since polars is built unoptimised and its iterators are slow.
+        let start = values.len();
+        values.extend(chunk.values().as_slice().iter().map(|value| value / divisor));
+        if let Some((bits, offset, _)) = chunk.validity().map(|validity| validity.as_slice()) {
+            for (bit, value) in (offset..).zip(&mut values[start..]) {
+                *value = if bits[bit / 8] >> (bit % 8) & 1 == 1 { *value } else { f64::NAN };
+            }
+        }
     }
     Ok(values)
 }

@@ -26,7 +26,7 @@ pub(super) fn open(bytes: Box<dyn Read>, live: bool) -> Result<Opened> {
         }
         let line = &sample[line_start..];
         ensure!(
-            !line.contains(&0),
+            count > 1 || !line.contains(&0),
             "it is not text in UTF-8, or in UTF-16 with a byte-order mark, nor named .parquet, .mat, .npy or .xlsx"
         );
         let enough = if live {
@@ -43,11 +43,9 @@ pub(super) fn open(bytes: Box<dyn Read>, live: bool) -> Result<Opened> {
     let separator = separator::find(&sample);
     let rows = separator::split(&sample, separator);
     limits::check_columns(rows.last().map_or(0, Vec::len))?;
-    let layout = layout::find(&rows, separator == SPACES).with_context(|| {
-        format!(
-            "it has no rows of numbers in its first {} lines",
-            sample.iter().filter(|&&b| b == b'\n').count()
-        )
+    let layout = layout::find(&rows, separator == SPACES).with_context(|| match rows.len() {
+        count @ 100.. => format!("it has no rows of numbers among its first {count}"),
+        _ => "it has no rows of numbers".to_owned(),
     })?;
     let columns = layout.header.names().len();
     let text = Spaced { text: Cursor::new(sample).chain(lines), untab: separator == SPACES };
@@ -72,7 +70,7 @@ fn starts_table(sample: &[u8]) -> bool {
     let separator = separator::find(sample);
     let rows = separator::split(sample, separator);
     layout::find(&rows, separator == SPACES).is_some_and(|layout| {
-        let row = &rows[layout.start];
+        let row = &rows[rows.len() - 1];
         (layout.named && row.len() > 1)
             || row.iter().all(|cell| cell.is_empty() || layout::is_value(cell))
     })

@@ -163,7 +163,8 @@ fn period_of(times: &[f64], stretches: &[Range<usize>]) -> Option<f64> {
     let jitter = (steps(times, stretches).map(|(_, step)| (step - mean).powi(2)).sum::<f64>()
         / count)
         .sqrt();
-    let doubt = 3.0 * jitter * (stretches.len() as f64).sqrt() / count;
+    let resolution = f64::EPSILON * times[0].abs().max(times[times.len() - 1].abs());
+    let doubt = (3.0 * jitter + resolution) * (stretches.len() as f64).sqrt() / count;
     (mean.is_normal() && mean > 0.0).then(|| rounded(mean, doubt.clamp(mean * 1e-12, mean * 2e-3)))
 }
 

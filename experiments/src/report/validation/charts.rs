@@ -26,10 +26,11 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         .copied()
         .collect();
     let residual = |row: usize| measured[row] - predicted[row];
-    let (x_label, step) = time_axis(findings.file.period, measured.len());
-    let x = |row: usize| row as f64 * step;
+
     let verb = if findings.horizon == Horizon::Free { "simulated" } else { "predicted" };
     let draw = |rows: Range<usize>| {
+        let (x_label, step) = time_axis(findings.file.period, rows.len());
+        let x = |row: usize| (row - rows.start) as f64 * step;
         let mut upper = Chart::new("", &findings.columns.outputs[output].to_string())
             .line("measured", rows.clone().map(|row| (x(row), measured[row])))
             .line(verb, rows.clone().map(|row| (x(row), predicted[row])));
@@ -46,7 +47,7 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         let lower = Chart::new(x_label, "residual")
             .height(110.0)
             .line("", [rows.start, rows.end - 1].map(|row| (x(row), 0.0)))
-            .line("", rows.map(|row| (x(row), residual(row))));
+            .line("", rows.clone().map(|row| (x(row), residual(row))));
         stack([upper, lower])
     };
     let squares = |start: &usize| {
@@ -64,7 +65,7 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
             @if findings.records.len() > 1 { " The runs are drawn end to end." }
         }))
         @if let Some((start, _)) = worst.filter(|_| measured.len() > 3 * CLOSE_UP_ROWS) {
-            (figure(&draw(start..start + CLOSE_UP_ROWS), format!("A close-up of the {CLOSE_UP_ROWS} rows with the largest error.")))
+            (figure(&draw(start..start + CLOSE_UP_ROWS), format!("A close-up of the {CLOSE_UP_ROWS} rows with the largest error, from row {}.", start + 1)))
         }
     }
 }
@@ -72,11 +73,13 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
 /// The label of an axis of time, and the step of one row on it.
 fn time_axis(period: Option<f64>, rows: usize) -> (&'static str, f64) {
     let Some(period) = period else { return ("row", 1.0) };
-    let units = [("time (days)", 86400.0), ("time (h)", 3600.0), ("time (s)", 1.0)];
-    let (label, unit) = units
-        .into_iter()
-        .find(|(_, unit)| period * rows as f64 >= 0.2 * unit + 5.0 * (unit - 1.0))
-        .unwrap_or(("time (ms)", 1e-3));
+    let (label, unit) = match period * rows as f64 {
+        ..0.2 => ("time (ms)", 1e-3),
+        0.2..18_000.0 => ("time (s)", 1.0),
+        18_000.0..432_000.0 => ("time (h)", 3600.0),
+        _ => ("time (days)", 86400.0),
+    };
+
     (label, period / unit)
 }
 
