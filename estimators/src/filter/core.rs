@@ -10,7 +10,6 @@ use crate::{Error, check};
 /// A step works in `next`, `predicted` and `correction`, and swaps them in only when it has succeeded.
 #[derive(Clone, Debug)]
 pub(super) struct Core {
-    inputs: usize,
     pub belief: Gaussian,
     pub process_noise: Matrix,
     pub measurement_noise: Matrix,
@@ -28,14 +27,14 @@ pub(super) struct Core {
 
 impl Core {
     pub fn new(
-        [states, inputs, measurements]: [usize; 3],
+        states: usize,
+        measurements: usize,
         settings: &FilterSettings,
     ) -> Result<Self, Error> {
         check::size("the number of states", states)?;
         check::size("the number of measurements", measurements)?;
         check::vector("the starting state", &settings.state, states)?;
         let mut core = Self {
-            inputs,
             belief: Gaussian::zeros(states),
             process_noise: Matrix::zeros(states, states),
             measurement_noise: Matrix::zeros(measurements, measurements),
@@ -73,9 +72,20 @@ impl Core {
         )
     }
 
+    /// The caller can reach the system between steps, so its sizes may have changed.
     #[inline]
-    pub fn check_step(&self, u: &[f64], dt: f64) -> Result<(), Error> {
-        check::vector("the input", u, self.inputs)?;
+    pub fn check_system(&self, system: &impl System) -> Result<(), Error> {
+        let same = |name, now: usize, first| {
+            check::setting(name, "the same as at the start", now as f64, now == first)
+        };
+        same("the number of states", system.states(), self.process_noise.rows)?;
+        same("the number of measurements", system.measurements(), self.measurement_noise.rows)
+    }
+
+    #[inline]
+    pub fn check_step(&self, system: &impl System, u: &[f64], dt: f64) -> Result<(), Error> {
+        self.check_system(system)?;
+        check::vector("the input", u, system.inputs())?;
         check::not_negative("the time step", dt)
     }
 

@@ -34,7 +34,7 @@ impl<S: System> ExtendedKalmanFilter<S> {
     pub fn new(system: S, settings: &FilterSettings) -> Result<Self, Error> {
         let (states, measurements) = (system.states(), system.measurements());
         Ok(Self {
-            core: Core::new([states, system.inputs(), measurements], settings)?,
+            core: Core::new(states, measurements, settings)?,
             transition: Linearization::new(states, states),
             measurement: Linearization::new(states, measurements),
             system,
@@ -56,7 +56,7 @@ impl<S: System> ExtendedKalmanFilter<S> {
 impl<S: System> Filter for ExtendedKalmanFilter<S> {
     fn predict(&mut self, u: &[f64], dt: f64) -> Result<(), Error> {
         let Self { system, core, transition, .. } = self;
-        core.check_step(u, dt)?;
+        core.check_step(system, u, dt)?;
         let f = |x: &[f64], next: &mut [f64]| system.transition(x, u, dt, next);
         f(core.belief.mean(), core.next.mean_mut());
         if !transition.settled {
@@ -77,6 +77,7 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
 
     fn update(&mut self, z: &[f64]) -> Result<(), Error> {
         let Self { system, core, measurement, .. } = self;
+        core.check_system(system)?;
         let h = |x: &[f64], z: &mut [f64]| system.measure(x, z);
         h(core.belief.mean(), core.predicted.mean_mut());
         if !measurement.settled {

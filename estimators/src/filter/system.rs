@@ -117,6 +117,8 @@ impl<F: Fn(&[f64], &[f64], f64, &mut [f64]), H: Fn(&[f64], &mut [f64])> System f
 #[derive(Clone, Debug)]
 pub struct LinearSystem {
     states: usize,
+    inputs: usize,
+    measurements: usize,
     transition: Vec<f64>,
     input: Vec<f64>,
     measurement: Vec<f64>,
@@ -137,6 +139,8 @@ impl LinearSystem {
         )?;
         Ok(Self {
             states,
+            inputs: 0,
+            measurements: measurement.len() / states,
             transition: transition.to_vec(),
             input: Vec::new(),
             measurement: measurement.to_vec(),
@@ -149,7 +153,7 @@ impl LinearSystem {
     /// Unless it is finite and has a whole row for each state.
     pub fn with_input(self, input: &[f64]) -> Result<Self, Error> {
         check::vector("the matrix B", input, input.len().next_multiple_of(self.states))?;
-        Ok(Self { input: input.to_vec(), ..self })
+        Ok(Self { inputs: input.len() / self.states, input: input.to_vec(), ..self })
     }
 }
 
@@ -159,11 +163,11 @@ impl System for LinearSystem {
     }
 
     fn measurements(&self) -> usize {
-        self.measurement.len() / self.states
+        self.measurements
     }
 
     fn inputs(&self) -> usize {
-        self.input.len() / self.states
+        self.inputs
     }
 
     #[inline]

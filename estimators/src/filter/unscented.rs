@@ -43,7 +43,7 @@ impl<S: System> UnscentedKalmanFilter<S> {
     ) -> Result<Self, Error> {
         let (states, measurements) = (system.states(), system.measurements());
         Ok(Self {
-            core: Core::new([states, system.inputs(), measurements], settings)?,
+            core: Core::new(states, measurements, settings)?,
             transition: UnscentedMap::new(states, states, points)?,
             measurement: UnscentedMap::new(states, measurements, points)?,
             system,
@@ -64,7 +64,7 @@ impl<S: System> UnscentedKalmanFilter<S> {
 impl<S: System> Filter for UnscentedKalmanFilter<S> {
     fn predict(&mut self, u: &[f64], dt: f64) -> Result<(), Error> {
         let Self { system, core, transition, .. } = self;
-        core.check_step(u, dt)?;
+        core.check_step(system, u, dt)?;
         let f = |x: &[f64], next: &mut [f64]| system.transition(x, u, dt, next);
         let noise = (dt, &core.process_noise);
         let finite = transition.carry(
@@ -80,6 +80,7 @@ impl<S: System> Filter for UnscentedKalmanFilter<S> {
 
     fn update(&mut self, z: &[f64]) -> Result<(), Error> {
         let Self { system, core, measurement, .. } = self;
+        core.check_system(system)?;
         let h = |x: &[f64], z: &mut [f64]| system.measure(x, z);
         let (noise, cross) = ((1.0, &core.measurement_noise), Some(&mut core.correction.cross));
         let finite = measurement.carry(

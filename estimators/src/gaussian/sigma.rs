@@ -75,7 +75,8 @@ impl UnscentedMap {
         )?;
         Ok(Self {
             spread: s.sqrt(),
-            centre_weight: (beta - alpha * alpha).max(-s / n),
+            // Just inside the limit, where rounding cannot cross it.
+            centre_weight: (beta - alpha * alpha).max(-(1.0 - 1e-12) * s / n),
             root: Matrix::zeros(inputs, inputs),
             points: zeros(2 * inputs * inputs.next_multiple_of(LANES)),
             images: zeros(2 * inputs * outputs.next_multiple_of(LANES)),

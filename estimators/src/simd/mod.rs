@@ -3,6 +3,8 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod portable;
+#[cfg(test)]
+mod tests;
 
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -113,10 +115,10 @@ macro_rules! vectorized {
         'done: {
             #[cfg(target_arch = "x86_64")]
             if let Some($isa) = $crate::simd::avx2_if_present() {
-                break 'done $isa.vectorize(
+                break 'done $isa.vectorize($crate::simd::once(
                     #[inline(always)]
                     || $body,
-                );
+                ));
             }
             break 'done $crate::simd::out_of_line(|| {
                 let $isa = $crate::simd::Portable;
@@ -127,6 +129,13 @@ macro_rules! vectorized {
 }
 pub(crate) use vectorized;
 
+/// Makes a closure `FnOnce` alone. Any other kind is called through a shim that need not be inlined.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn once<T, F: FnOnce() -> T>(work: F) -> F {
+    work
+}
+
 /// Keeps the fallback's stack frame out of the usual path.
 #[inline(never)]
 pub(crate) fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
@@ -136,5 +145,9 @@ pub(crate) fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(crate) fn avx2_if_present() -> Option<pulp::x86::V3> {
+    #[cfg(test)]
+    if tests::PORTABLE_ONLY.get() {
+        return None;
+    }
     pulp::x86::V3::try_new()
 }

@@ -1,3 +1,6 @@
 //! The integration tests of the estimators.
 
 mod batch;
+mod filter;
+mod regression;
+mod support;

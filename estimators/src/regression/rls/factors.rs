@@ -5,9 +5,10 @@
 
 use crate::simd::{Block, IDENTITY, Isa, LANES, Quad, Tile, flat, flat_mut, zeros};
 
-/// What the first pass finds for four columns.
+/// The working values of an update, for four columns.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Projection {
+pub(super) struct Work {
+    pub x: Block,
     /// f = Uᵀx.
     pub f: Block,
     /// D·f.
@@ -16,6 +17,8 @@ pub(super) struct Projection {
     step: Block,
     /// D after the sample, before forgetting.
     pub shrunk: Block,
+    /// P·x, after the second pass.
+    pub gain: Block,
 }
 
 #[derive(Clone, Debug)]
@@ -24,9 +27,6 @@ pub(super) struct Factors {
     /// zeros of the last tile are stored too: the update leaves them alone, so it needs no special case.
     upper: Vec<Tile>,
     pub diagonal: Vec<Block>,
-    pub projections: Vec<Projection>,
-    /// P·x, after the second pass.
-    pub gain: Vec<Block>,
 }
 
 #[inline(always)]
@@ -42,12 +42,7 @@ impl Factors {
         for panel in 1..=panels {
             upper[panel_start(panel) - 1] = IDENTITY;
         }
-        Self {
-            upper,
-            diagonal: zeros(size),
-            projections: vec![Projection::default(); panels],
-            gain: zeros(size),
-        }
+        Self { upper, diagonal: zeros(size) }
     }
 
     /// An entry of U on or above the diagonal.
@@ -65,17 +60,16 @@ impl Factors {
         columns.map(|(k, d)| self.entry(i, k) * self.entry(j, k) * d).sum()
     }
 
-    /// The first pass, for a sample `x` of variance `noise`. Returns `noise` + xᵀP·x.
+    /// The first pass, for a sample of variance `noise`. Returns `noise` + xᵀP·x.
     #[inline(always)]
-    pub fn project<I: Isa>(&mut self, isa: I, x: &[Block], noise: f64) -> f64 {
-        let panels = x.len();
+    pub fn project<I: Isa>(&self, isa: I, work: &mut [Work], noise: f64) -> f64 {
+        let panels = work.len();
         let (upper, diagonal) = (&self.upper[..panel_start(panels)], &self.diagonal[..panels]);
-        let projections = &mut self.projections[..panels];
         let mut total = isa.splat(noise);
         for panel in 0..panels {
             let tiles = &upper[panel_start(panel)..][..=panel];
             let mut columns = [isa.splat(0.0); LANES];
-            for (tile, x) in tiles.iter().zip(x) {
+            for (tile, Work { x, .. }) in tiles.iter().zip(&*work) {
                 for k in 0..LANES {
                     columns[k] = columns[k].add_product(isa.load(&tile[k]), isa.load(x));
                 }
@@ -87,29 +81,27 @@ impl Factors {
             let after = total + within;
             let before = after.shifted(total);
             total = total + within.last();
-            projections[panel] = Projection {
-                f: f.block(),
-                scaled: scaled.block(),
-                step: (f / before).block(),
-                shrunk: (d * (before / after)).block(),
-            };
+            let work = &mut work[panel];
+            (work.f, work.scaled) = (f.block(), scaled.block());
+            (work.step, work.shrunk) = ((f / before).block(), (d * (before / after)).block());
         }
         total.block().0[0]
     }
 
-    /// The second pass: updates U and finds the gain. The caller sets D, from [`Projection::shrunk`].
+    /// The second pass: updates U and finds the gain. The caller sets D, from [`Work::shrunk`].
     #[inline(always)]
-    pub fn rotate<I: Isa>(&mut self, isa: I, panels: usize) {
-        let (upper, gain) = (&mut self.upper[..panel_start(panels)], &mut self.gain[..panels]);
-        let projections = &self.projections[..panels];
-        for panel in 0..panels {
+    pub fn rotate<I: Isa>(&mut self, isa: I, work: &mut [Work]) {
+        let upper = &mut self.upper[..panel_start(work.len())];
+        for panel in 0..work.len() {
             let (mut step, mut scaled) = ([isa.splat(0.0); LANES], [isa.splat(0.0); LANES]);
             for k in 0..LANES {
-                step[k] = isa.splat(projections[panel].step.0[k]);
-                scaled[k] = isa.splat(projections[panel].scaled.0[k]);
+                step[k] = isa.splat(work[panel].step.0[k]);
+                scaled[k] = isa.splat(work[panel].scaled.0[k]);
             }
-            gain[panel] = Block::default();
-            for (tile, gain) in upper[panel_start(panel)..][..=panel].iter_mut().zip(&mut *gain) {
+            work[panel].gain = Block::default();
+            for (tile, Work { gain, .. }) in
+                upper[panel_start(panel)..][..=panel].iter_mut().zip(&mut *work)
+            {
                 let mut sum = isa.load(gain);
                 for k in 0..LANES {
                     let column = isa.load(&tile[k]);
@@ -123,8 +115,8 @@ impl Factors {
 
     /// Leaves the factors and `weights` as they would be had regressor `index` always been 0, with a weight and a
     /// variance of 0 for it. This is the update for an exact measurement of that weight as 0.
-    pub fn remove(&mut self, index: usize, weights: &mut [f64]) {
-        self.gain.fill(Block::default());
+    pub fn remove(&mut self, index: usize, weights: &mut [f64], work: &mut [Work]) {
+        work.fill(Work::default());
         let mut total = 0.0;
         for column in index..weights.len() {
             let (f, d) = (self.entry(index, column), flat(&self.diagonal)[column]);
@@ -132,9 +124,10 @@ impl Factors {
             total += d * f * f;
             let step = if before > 0.0 { f / before } else { 0.0 };
             for row in 0..=column {
-                let (old, gain) = (self.entry(row, column), flat(&self.gain)[row]);
-                *self.entry_mut(row, column) = old - gain * step;
-                flat_mut(&mut self.gain)[row] += old * d * f;
+                let (old, gain) =
+                    (self.entry(row, column), &mut work[row / LANES].gain.0[row % LANES]);
+                *self.entry_mut(row, column) = old - *gain * step;
+                *gain += old * d * f;
             }
             if total > 0.0 {
                 flat_mut(&mut self.diagonal)[column] = d * (before / total);
@@ -144,7 +137,7 @@ impl Factors {
             let step = weights[index] / total;
             weights
                 .iter_mut()
-                .zip(flat(&self.gain))
+                .zip(work.iter().flat_map(|work| work.gain.0))
                 .for_each(|(weight, gain)| *weight -= gain * step);
         }
         weights[index] = 0.0;

@@ -1,6 +1,6 @@
 //! The wind-up guard: a cap on each entry of D, lifted when the errors show that it holds back real learning.
 
-use super::factors::{Factors, Projection};
+use super::factors::{Factors, Work};
 use crate::simd::{Block, Isa, LANES, Quad, flat, flat_mut};
 
 /// How far D may grow above the lowest level to which data have pushed it.
@@ -12,8 +12,18 @@ const HIGHEST_CAP: f64 = 1e10;
 const CLIP: f64 = 100.0;
 /// The squared t statistic that lifts a cap. White noise passes it about once in 10⁸ independent tries.
 const SIGNIFICANT: f64 = 33.0;
+/// The squared t statistic that makes a direction a suspect, once another has shown a change.
+const SUGGESTIVE: f64 = 9.0;
+/// Directions whose caps fall short by factors within this ratio are let go together.
+const ALIKE: f64 = 10.0;
+/// Evidence counts once it spans this many memories.
+const MATURE: f64 = 1.5;
+/// It is dropped once its mean square is this many times the recent one.
+const STALE: f64 = 10.0;
 /// An f² below this fraction of x² is what rounding leaves of exactly collinear regressors.
 const ROUNDING: f64 = 1e-16;
+/// An f² above this multiple of x² comes from other regressors, and says nothing of this one.
+const BORROWED: f64 = 100.0;
 /// Keeps the sums of squares finite.
 const HUGE: f64 = 1e140;
 
@@ -23,7 +33,7 @@ const HUGE: f64 = 1e140;
 pub(super) struct Watch<T = Block> {
     pub mean_square: T,
     pub count: T,
-    /// The lowest level to which data have pushed D.
+    /// The lowest level to which data have pushed D; P₀ while the regressor has only been 0.
     pub lowest: T,
     // The evidence, gathered while a cap acts: fading sums of 1, f·e, (f·e)² and f²,
     pub age: T,
@@ -35,7 +45,6 @@ pub(super) struct Watch<T = Block> {
     pub recent_square: T,
 }
 
-#[cfg(feature = "serde")]
 impl<T> Watch<T> {
     pub fn fields(&mut self) -> [&mut T; 9] {
         let Self {
@@ -65,9 +74,7 @@ impl<T> Watch<T> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Guard {
-    pub watches: Vec<Watch>,
-    /// The cap for a regressor that has only been 0.
-    unseen_cap: f64,
+    watches: Vec<Watch>,
     /// The time scale of the evidence, in samples: the learner's memory, but enough for a test.
     memory: f64,
     /// The fading of the sums, and the gain of the short averages.
@@ -80,10 +87,12 @@ impl Guard {
         let memory = (1.0 / (1.0 - forgetting)).max(100.0);
         Self {
             watches: vec![
-                Watch { lowest: Block([f64::MAX; LANES]), ..Watch::default() };
+                Watch {
+                    lowest: Block([initial_variance.unwrap_or(0.0); LANES]),
+                    ..Watch::default()
+                };
                 size.div_ceil(LANES)
             ],
-            unseen_cap: GROWTH * initial_variance.unwrap_or(0.0),
             memory,
             fading: 1.0 - 0.05 / memory,
             recency: 4.0 / memory,
@@ -92,11 +101,13 @@ impl Guard {
 
     /// Lets a regressor's mean square find its level afresh, starting from `square` if it has none.
     pub fn restart(&mut self, index: usize, square: f64) {
-        let (watch, lane) = (&mut self.watches[index / LANES], index % LANES);
-        if watch.mean_square.0[lane] == 0.0 {
-            watch.mean_square.0[lane] = square;
-        }
-        watch.count.0[lane] = 0.0;
+        let watch = self.of(index);
+        let (mean_square, lowest) = if watch.mean_square > 0.0 {
+            (watch.mean_square, watch.lowest)
+        } else {
+            (square, f64::MAX)
+        };
+        self.set(index, Watch { mean_square, lowest, count: 0.0, ..watch });
     }
 
     /// Sets four entries of D to `grown`, their value after forgetting, as far as their caps allow.
@@ -107,7 +118,7 @@ impl Guard {
         isa: I,
         panel: usize,
         [square, error, grown]: [I::Quad; 3],
-        projection: &Projection,
+        work: &Work,
         diagonal: &mut Block,
     ) -> bool {
         let (zero, one) = (isa.splat(0.0), isa.splat(1.0));
@@ -120,17 +131,27 @@ impl Guard {
             (count.block(), mean.block(), lowest.block());
         *diagonal = grown.block();
 
+        let usual_cap = isa.splat(GROWTH) * lowest;
+        if !(grown - usual_cap)
+            .max(isa.splat(-HIGHEST_CAP).add_product(grown, mean))
+            .any_above(zero)
+        {
+            return false;
+        }
         let unit = one / mean;
-        let cap = (isa.splat(GROWTH) * lowest)
-            .max(isa.splat(LOWEST_CAP) * unit)
-            .min(isa.splat(HIGHEST_CAP) * unit);
-        let cap = mean.if_above(zero, cap, isa.splat(self.unseen_cap));
+        let cap = mean.if_above(
+            zero,
+            usual_cap.max(isa.splat(LOWEST_CAP) * unit).min(isa.splat(HIGHEST_CAP) * unit),
+            usual_cap,
+        );
         if !grown.any_above(cap) {
             return false;
         }
-        *diagonal = grown.min(cap.max(isa.load(&projection.shrunk))).block();
+        *diagonal = grown.min(cap.max(isa.load(&work.shrunk))).block();
 
-        let f = isa.load(&projection.f);
+        let held = grown.if_above(cap, one, zero);
+        let f = isa.load(&work.f) * held;
+        let f = (f * f).if_above(isa.splat(BORROWED) * square, zero, f);
         let f = (f * f).if_above(isa.splat(ROUNDING) * square, f, zero);
         let product = (f * error).min(isa.splat(HUGE)).max(isa.splat(-HUGE));
         let (product_square, f_square) = (product * product, (f * f).min(isa.splat(HUGE * HUGE)));
@@ -144,54 +165,103 @@ impl Guard {
         // Sums from a time of much larger signals would drown all that follows, so they are dropped.
         let (age, product_squares) = (isa.load(&watch.age), isa.load(&watch.product_squares));
         let fading =
-            product_squares.if_above(isa.splat(100.0) * recent * age, zero, isa.splat(self.fading));
+            product_squares.if_above(isa.splat(STALE) * recent * age, zero, isa.splat(self.fading));
         let products = product.add_product(fading, isa.load(&watch.products));
         let product_squares = product_square.add_product(fading, product_squares);
-        watch.age = one.add_product(fading, age).block();
+        let age = held.add_product(fading, age);
+        watch.age = age.block();
         watch.squares = f_square.add_product(fading, isa.load(&watch.squares)).block();
         (watch.products, watch.product_squares) = (products.block(), product_squares.block());
-        grown
-            .if_above(cap, products * products, zero)
-            .any_above(isa.splat(SIGNIFICANT) * product_squares)
+        let evidence =
+            age.if_above(isa.splat(MATURE * self.memory), held * products * products, zero);
+        evidence.any_above(isa.splat(SIGNIFICANT) * product_squares)
     }
 
-    /// Lifts the cap of each direction in which the errors have a lasting and believable correlation with f.
+    /// Lifts caps if the errors have a lasting and believable correlation with some f.
+    ///
+    /// A change in one weight also shows, faintly, in directions that are truly idle. So the cap that lifts is the
+    /// one that need rise least, and with it go those of the directions that are about as well excited.
     #[cold]
     pub fn review(&mut self, factors: &mut Factors, weights: &[f64], peaks: &[Block]) {
-        let mean_squares = self.watches.iter().flat_map(|watch| watch.mean_square.0);
+        let diagonal = &mut flat_mut(&mut factors.diagonal)[..weights.len()];
         let signal: f64 =
-            weights.iter().zip(mean_squares).map(|(weight, mean)| weight * weight * mean).sum();
-        for (index, d) in flat_mut(&mut factors.diagonal)[..weights.len()].iter_mut().enumerate() {
-            let (watch, lane) = (&mut self.watches[index / LANES], index % LANES);
-            let (age, products, squares) =
-                (watch.age.0[lane], watch.products.0[lane], watch.squares.0[lane]);
-            let significant = products * products > SIGNIFICANT * watch.product_squares.0[lane];
-            // At a set point f and e both die away as λᵏ, which correlates them but shows nothing.
-            let lasting =
-                age >= 2.0 * self.memory && watch.recent_square.0[lane] * age >= 0.5 * squares;
-            if !(significant && lasting) {
-                continue;
+            weights.iter().enumerate().map(|(j, w)| w * w * self.of(j).mean_square).sum();
+        let (mut changed, mut least) = (false, f64::INFINITY);
+        for (j, d) in diagonal.iter().enumerate() {
+            let watch = self.of(j);
+            if watch.age > MATURE * self.memory && watch.shows(SIGNIFICANT) {
+                if !(watch.lasts() && watch.is_believable(signal, flat(peaks)[j])) {
+                    self.set(j, watch.without_evidence());
+                    continue;
+                }
+                changed = true;
             }
-            // Offsets and drift correlate too, but only by an absurd change of weight that explains a small error.
-            let (change, mean_square) = ((products / squares).powi(2), watch.mean_square.0[lane]);
-            let scale_is_an_outlier = flat(peaks)[index] > 0.5 * mean_square * watch.count.0[lane];
-            let believable =
-                change * mean_square <= 100.0 * signal || change * squares / age >= 0.1 * signal;
-            // The variance that would have made the change unsurprising.
-            let level = SIGNIFICANT / squares;
-            if (believable || scale_is_an_outlier) && level < HUGE * HUGE {
-                *d = d.max(level);
-                watch.lowest.0[lane] = *d;
-                watch.mean_square.0[lane] = mean_square.min(HIGHEST_CAP / (GROWTH * *d));
-            }
-            for sum in [
-                &mut watch.age,
-                &mut watch.products,
-                &mut watch.product_squares,
-                &mut watch.squares,
-            ] {
-                sum.0[lane] = 0.0;
+            if watch.shows(SUGGESTIVE) && watch.lasts() {
+                least = least.min(watch.shortfall(*d));
             }
         }
+        if !changed {
+            return;
+        }
+        for (j, d) in diagonal.iter_mut().enumerate() {
+            let mut watch = self.of(j);
+            // The D at which a significant change would have been no surprise.
+            let (level, shortfall) = (SIGNIFICANT / watch.squares, watch.shortfall(*d));
+            if watch.age > SUGGESTIVE && shortfall <= ALIKE * least && level < HUGE * HUGE {
+                *d = d.max(level * (least / shortfall).min(1.0));
+                watch.lowest = *d;
+                watch.mean_square = watch.mean_square.min(HIGHEST_CAP / (GROWTH * *d));
+            }
+            self.set(j, watch.without_evidence());
+        }
+    }
+
+    /// What the guard knows of one regressor.
+    pub fn of(&self, index: usize) -> Watch<f64> {
+        let (mut one, mut four) = (Watch::default(), self.watches[index / LANES]);
+        one.fields()
+            .into_iter()
+            .zip(four.fields())
+            .for_each(|(value, block)| *value = block.0[index % LANES]);
+        one
+    }
+
+    pub fn set(&mut self, index: usize, mut one: Watch<f64>) {
+        let four = &mut self.watches[index / LANES];
+        one.fields()
+            .into_iter()
+            .zip(four.fields())
+            .for_each(|(value, block)| block.0[index % LANES] = *value);
+    }
+}
+
+impl Watch<f64> {
+    /// Whether f and e correlate with a squared t statistic above `threshold`.
+    fn shows(&self, threshold: f64) -> bool {
+        self.products * self.products > threshold * self.product_squares
+    }
+
+    /// At a set point f and e both die away as λᵏ, which correlates them but shows nothing.
+    fn lasts(&self) -> bool {
+        self.recent_square * self.age >= 0.5 * self.squares
+    }
+
+    /// Offsets and drift correlate too, but only through an absurd change of weight that explains a small error.
+    /// `signal` is the mean square of the model's terms, and `peak` the regressor's largest square.
+    fn is_believable(&self, signal: f64, peak: f64) -> bool {
+        let change = (self.products / self.squares).powi(2);
+        let scale_is_an_outlier = peak > 0.5 * self.mean_square * self.count;
+        change * self.mean_square <= 100.0 * signal
+            || change * self.squares / self.age >= 0.1 * signal
+            || scale_is_an_outlier
+    }
+
+    /// The samples that learning takes with this D.
+    fn shortfall(&self, d: f64) -> f64 {
+        self.age / (self.squares * d)
+    }
+
+    fn without_evidence(self) -> Self {
+        Self { age: 0.0, products: 0.0, product_squares: 0.0, squares: 0.0, ..self }
     }
 }

@@ -5,7 +5,7 @@ mod guard;
 #[cfg(feature = "serde")]
 mod saved;
 
-use factors::Factors;
+use factors::{Factors, Work};
 use guard::Guard;
 
 use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, STARTING_WEIGHTS, refusal};
@@ -16,9 +16,8 @@ use crate::{Error, check};
 const WEAK_PRIOR: f64 = 1e4;
 /// A square this many times above all before it shows that those were only rounding noise.
 const LEAP: f64 = 1e20;
-/// The peak of a regressor that has only been 0. Squares below `LEAP` times it count as 0, as their reciprocals
-/// would soon overflow.
-const UNSEEN: f64 = 1e-220;
+/// The smallest square that sets a scale. The reciprocal of a smaller one would soon overflow.
+const TINY: f64 = 1e-200;
 
 /// Recursive least squares with exponential forgetting, in Bierman's U-D form.
 ///
@@ -54,8 +53,7 @@ pub struct Rls {
     guard: Option<Guard>,
     /// Each regressor's largest square so far.
     peaks: Vec<Block>,
-    /// The present regressors, padded.
-    sample: Vec<Block>,
+    work: Vec<Work>,
 }
 
 /// How an attempt at an update ended. Only `Learnt` has changed the state.
@@ -81,8 +79,8 @@ impl Rls {
             weights: zeros(regressors),
             factors: Factors::new(regressors),
             guard: Some(Guard::new(regressors, forgetting, None)),
-            peaks: vec![Block([UNSEEN; LANES]); regressors.div_ceil(LANES)],
-            sample: zeros(regressors),
+            peaks: zeros(regressors),
+            work: vec![Work::default(); regressors.div_ceil(LANES)],
         })
     }
 
@@ -127,8 +125,7 @@ impl Rls {
     /// a regressor that has only been 0 has an infinite variance.
     pub fn covariance(&self) -> Vec<f64> {
         let entry = |i: usize, j: usize| {
-            let unknown =
-                i == j && self.initial_variance.is_none() && flat(&self.peaks)[i] == UNSEEN;
+            let unknown = i == j && self.initial_variance.is_none() && flat(&self.peaks)[i] == 0.0;
             if unknown { f64::INFINITY } else { self.factors.covariance(i, j) }
         };
         (0..self.size * self.size).map(|k| entry(k / self.size, k % self.size)).collect()
@@ -136,31 +133,47 @@ impl Rls {
 
     #[inline]
     fn attempt(&mut self, x: &[f64], target: f64) -> Attempt {
-        // With the number of panels known, the loops unroll; that is most of the time of a small update.
+        // With the number of panels known, the loops unroll and the working values stay in registers.
         macro_rules! with_panels {
             ($($known:literal)*) => {
-                match self.sample.len() {
-                    $($known => vectorized!(|isa| self.attempt_with(isa, $known, x, target)),)*
-                    panels => vectorized!(|isa| self.attempt_with(isa, panels, x, target)),
+                match self.weights.len() {
+                    $($known => vectorized!(|isa| self.attempt_with(isa, &mut [Work::default(); $known], x, target)),)*
+                    _ => {
+                        let mut work = std::mem::take(&mut self.work);
+                        let attempt = vectorized!(|isa| self.attempt_with(isa, &mut work, x, target));
+                        self.work = work;
+                        attempt
+                    }
                 }
             };
         }
-        with_panels!(1 2 3 4)
+        with_panels!(1 2 3 4 5 6)
     }
 
     #[inline(always)]
-    fn attempt_with<I: Isa>(&mut self, isa: I, panels: usize, x: &[f64], target: f64) -> Attempt {
-        let (sample, weights) = (&mut self.sample[..panels], &mut self.weights[..panels]);
-        let peaks = &mut self.peaks[..panels];
+    fn attempt_with<I: Isa>(
+        &mut self,
+        isa: I,
+        work: &mut [Work],
+        x: &[f64],
+        target: f64,
+    ) -> Attempt {
+        let panels = work.len();
+        let (weights, peaks) = (&mut self.weights[..panels], &mut self.peaks[..panels]);
+        let whole = &x.as_chunks().0[..panels - 1];
         let (mut prediction, mut excess) = (isa.splat(0.0), isa.splat(0.0));
         for panel in 0..panels {
-            let x = isa.load_padded(x, panel);
-            sample[panel] = x.block();
+            let x = if panel < whole.len() {
+                isa.quad(whole[panel])
+            } else {
+                isa.load_padded(x, panel)
+            };
+            work[panel].x = x.block();
             prediction = prediction.add_product(x, isa.load(&weights[panel]));
             excess = excess.max(x * x - isa.splat(LEAP) * isa.load(&peaks[panel]));
         }
         let error = target - prediction.sum();
-        let variance = self.factors.project(isa, sample, self.forgetting);
+        let variance = self.factors.project(isa, work, self.forgetting);
         if !(variance + error * error).is_finite() {
             return Attempt::NotFinite;
         }
@@ -168,24 +181,24 @@ impl Rls {
             return Attempt::Leap;
         }
 
-        self.factors.rotate(isa, panels);
+        self.factors.rotate(isa, work);
         let (step, growth) = (isa.splat(error / variance), isa.splat(1.0 / self.forgetting));
-        let (gain, projections) =
-            (&self.factors.gain[..panels], &self.factors.projections[..panels]);
         let diagonal = &mut self.factors.diagonal[..panels];
         let mut review = false;
-        for panel in 0..panels {
+        for (panel, work) in work.iter().enumerate() {
             weights[panel] =
-                isa.load(&weights[panel]).add_product(isa.load(&gain[panel]), step).block();
-            let square = isa.load(&sample[panel]) * isa.load(&sample[panel]);
-            let peak = isa.load(&peaks[panel]);
-            peaks[panel] =
-                square.if_above(isa.splat(LEAP * UNSEEN), square.max(peak), peak).block();
-            let grown = isa.load(&projections[panel].shrunk) * growth;
+                isa.load(&weights[panel]).add_product(isa.load(&work.gain), step).block();
+            let square = isa.load(&work.x) * isa.load(&work.x);
+            peaks[panel] = square.max(isa.load(&peaks[panel])).block();
+            let grown = isa.load(&work.shrunk) * growth;
             if let Some(guard) = &mut self.guard {
-                let values = [square, isa.splat(error), grown];
-                review |=
-                    guard.forget(isa, panel, values, &projections[panel], &mut diagonal[panel]);
+                review |= guard.forget(
+                    isa,
+                    panel,
+                    [square, isa.splat(error), grown],
+                    work,
+                    &mut diagonal[panel],
+                );
             } else {
                 diagonal[panel] = grown.block();
             }
@@ -199,7 +212,7 @@ impl Rls {
     /// Whether this value of a regressor shows that its weight was fitted to rounding noise.
     fn outgrows(&self, index: usize, value: f64) -> bool {
         let peak = flat(&self.peaks)[index];
-        value * value > LEAP * peak && peak > UNSEEN && self.initial_variance.is_none()
+        value * value > LEAP * peak && peak > 0.0 && self.initial_variance.is_none()
     }
 
     /// Starts the weights whose regressors have leapt, then learns from the sample.
@@ -215,8 +228,13 @@ impl Rls {
                 continue;
             }
             if self.outgrows(index, value) {
-                self.factors.remove(index, &mut flat_mut(&mut self.weights)[..self.size]);
+                self.factors.remove(
+                    index,
+                    &mut flat_mut(&mut self.weights)[..self.size],
+                    &mut self.work,
+                );
             }
+            let square = square.max(TINY);
             if self.initial_variance.is_none() {
                 flat_mut(&mut self.factors.diagonal)[index] = WEAK_PRIOR / square;
             }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Rls;
 use super::guard::Watch;
-use super::{Rls, UNSEEN};
-use crate::simd::{LANES, flat, flat_mut};
+use crate::simd::{flat, flat_mut};
 use crate::{Error, Regression, check};
 
 #[derive(Serialize, Deserialize)]
@@ -32,17 +32,7 @@ impl From<Rls> for Saved {
             diagonal: flat(&rls.factors.diagonal)[j],
             peak: flat(&rls.peaks)[j],
         };
-        let guard = rls.guard.clone().map(|mut guard| {
-            let mut records = vec![Watch::<f64>::default(); rls.size];
-            for (j, record) in records.iter_mut().enumerate() {
-                for (value, block) in
-                    record.fields().into_iter().zip(guard.watches[j / LANES].fields())
-                {
-                    *value = block.0[j % LANES];
-                }
-            }
-            records
-        });
+        let guard = rls.guard.as_ref().map(|guard| (0..rls.size).map(|j| guard.of(j)).collect());
         let regressors = (0..rls.size).map(column).collect();
         Self {
             forgetting: rls.forgetting,
@@ -65,27 +55,24 @@ impl TryFrom<Saved> for Rls {
         for (j, column) in saved.regressors.iter().enumerate() {
             check::vector("a column of U", &column.upper, j)?;
             check::not_negative("an entry of D", column.diagonal)?;
-            check::positive("a regressor's peak", column.peak)?;
+            check::not_negative("a regressor's peak", column.peak)?;
             for (i, &entry) in column.upper.iter().enumerate() {
                 *rls.factors.entry_mut(i, j) = entry;
             }
             flat_mut(&mut rls.factors.diagonal)[j] = column.diagonal;
-            flat_mut(&mut rls.peaks)[j] = column.peak.max(UNSEEN);
+            flat_mut(&mut rls.peaks)[j] = column.peak;
         }
         let (Some(records), Some(guard)) = (saved.guard, &mut rls.guard) else {
             return Ok(rls.without_guard());
         };
         check::length("the guard's records", &records, weights.len())?;
-        for (j, mut record) in records.into_iter().enumerate() {
+        for (j, record) in records.into_iter().enumerate() {
             let mut magnitudes = Watch { products: record.products.abs(), ..record };
             magnitudes
                 .fields()
                 .into_iter()
                 .try_for_each(|value| check::not_negative("a level of the guard", *value))?;
-            for (value, block) in record.fields().into_iter().zip(guard.watches[j / LANES].fields())
-            {
-                block.0[j % LANES] = *value;
-            }
+            guard.set(j, record);
         }
         Ok(rls)
     }

@@ -1,0 +1,129 @@
+//! What every `Regression` promises.
+
+use dynid_estimators::{
+    KalmanRegression, Regression, Rls, TextbookRls, UnscentedRegression, Variances,
+};
+
+use super::{learn, record};
+use crate::support::{assert_close, assert_refused, dot};
+
+fn learners(size: usize) -> Vec<Box<dyn Regression>> {
+    let variances = Variances { initial: 1e4, drift: 1e-6, noise: 1.0 };
+    let rls = Rls::new(size, 0.99).unwrap();
+    vec![
+        Box::new(rls.clone()),
+        Box::new(rls.clone().without_guard()),
+        Box::new(rls.clone().with_initial_variance(1e4).unwrap()),
+        Box::new(Box::new(rls) as Box<dyn Regression>),
+        Box::new(TextbookRls::new(size, 0.99, 1e4).unwrap()),
+        Box::new(KalmanRegression::new(size, variances).unwrap()),
+        Box::new(UnscentedRegression::new(size, variances).unwrap()),
+    ]
+}
+
+#[test]
+fn finds_the_weights_and_returns_the_error_of_its_prediction() {
+    for size in [1, 2, 4, 5, 11, 16, 19] {
+        let weights: Vec<f64> = (0..size).map(|j| j as f64 - 2.5).collect();
+        for mut learner in learners(size) {
+            assert_eq!(learner.weights(), vec![0.0; size]);
+            for (x, _) in record(1, size, 300) {
+                let (y, prediction) = (dot(&x, &weights), learner.predict(&x).unwrap());
+                assert_close(&[learner.update(&x, y).unwrap()], &[y - prediction], 1e-10);
+            }
+            assert_close(learner.weights(), &weights, 1e-4);
+        }
+    }
+}
+
+#[test]
+fn a_refused_sample_leaves_no_trace() {
+    for (mut learner, mut twin) in learners(2).into_iter().zip(learners(2)) {
+        for (x, y) in record(2, 2, 200) {
+            assert_refused(learner.update(&x, f64::NAN), "the target must be finite, got NaN");
+            assert_refused(learner.update(&[f64::INFINITY, 0.0], y), "got inf at index 0");
+            assert_refused(learner.update(&[1.0, f64::NAN], y), "got NaN at index 1");
+            assert_refused(learner.update(&[1e200, 0.0], y), "overflows");
+            assert_refused(learner.update(&x, 1e300), "overflows");
+            assert_refused(learner.update(&[1.0; 3], y), "must have length 2, got 3");
+            assert_refused(learner.predict(&[1.0]), "must have length 2, got 1");
+            // Later weights depend on all the rest of the state.
+            assert_eq!(learner.update(&x, y), twin.update(&x, y));
+            assert_eq!(learner.weights(), twin.weights());
+        }
+    }
+}
+
+#[test]
+fn steps_do_not_allocate() {
+    for size in [3, 21] {
+        // Rounding noise at first, and later a quiet stretch with other weights, so that the rare paths run too.
+        let mut rows = record(3, size, 300);
+        rows[0].0[0] = 1e-16;
+        rows.extend(
+            record(4, size, 1500)
+                .into_iter()
+                .map(|(x, y)| (x.iter().map(|x| 1e-3 * x).collect(), 1e-3 * y)),
+        );
+        for mut learner in learners(size) {
+            let allocations = allocation_counter::measure(|| {
+                for (x, y) in &rows {
+                    learner.predict(x).unwrap();
+                    learner.update(x, *y).unwrap();
+                }
+                learner.update(&rows[0].0, f64::NAN).unwrap_err();
+            });
+            assert_eq!(allocations.count_total, 0);
+        }
+    }
+}
+
+#[test]
+fn starting_weights_shift_the_whole_run() {
+    let (start, rows) = ([3.0, -1.0, 0.5], record(5, 3, 50));
+    let shifted: Vec<_> = rows.iter().map(|(x, y)| (x.clone(), y + dot(x, &start))).collect();
+    let rls = Rls::new(3, 0.99).unwrap();
+    let kalman = KalmanRegression::new(3, Variances::default()).unwrap();
+    let unscented = UnscentedRegression::new(3, Variances::default()).unwrap();
+    let pairs: [[Box<dyn Regression>; 2]; 3] = [
+        [Box::new(rls.clone()), Box::new(rls.with_weights(&start).unwrap())],
+        [Box::new(kalman.clone()), Box::new(kalman.with_weights(&start).unwrap())],
+        [Box::new(unscented.clone()), Box::new(unscented.with_weights(&start).unwrap())],
+    ];
+    for [mut plain, mut started] in pairs {
+        assert_close(&learn(&mut started, &shifted), &learn(&mut plain, &rows), 1e-10);
+    }
+}
+
+#[test]
+fn bad_settings_are_named() {
+    for (forgetting, text) in [(0.0, "got 0"), (1.1, "(0, 1], got 1.1"), (f64::NAN, "got NaN")] {
+        assert_refused(Rls::new(2, forgetting), text);
+        assert_refused(TextbookRls::new(2, forgetting, 1.0), text);
+    }
+    for size in [0, usize::MAX] {
+        assert_refused(Rls::new(size, 1.0), "the number of regressors");
+        assert_refused(TextbookRls::new(size, 1.0, 1.0), "the number of regressors");
+        assert_refused(
+            KalmanRegression::new(size, Variances::default()),
+            "the number of regressors",
+        );
+    }
+    assert_refused(
+        Rls::new(2, 1.0).unwrap().with_initial_variance(-1.0),
+        "P0 must be positive and finite, got -1",
+    );
+    assert_refused(Rls::new(2, 1.0).unwrap().with_weights(&[1.0]), "starting weights");
+    assert_refused(
+        KalmanRegression::new(2, Variances { drift: -2.0, ..Variances::default() }),
+        "Q must be",
+    );
+    assert_refused(
+        UnscentedRegression::new(2, Variances { noise: 0.0, ..Variances::default() }),
+        "R must be",
+    );
+    assert_refused(
+        KalmanRegression::from_diagonals(&[1.0, 1.0], &[1.0], 1.0),
+        "must have length 2",
+    );
+}
