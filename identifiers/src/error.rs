@@ -62,6 +62,16 @@ pub enum Error {
         /// The usable rows.
         got: usize,
     },
+    /// An output is measured too seldom.
+    #[error("{column} must have at least {needed} values in usable rows, got {got}")]
+    TooFewValues {
+        /// The output.
+        column: Column,
+        /// The fewest values that would do.
+        needed: usize,
+        /// Its values.
+        got: usize,
+    },
     /// A slice or a record has the wrong number of values or columns.
     #[error("the number of {what} must be {expected}, got {got}")]
     Count {
@@ -120,6 +130,7 @@ impl Error {
             | Self::Infinite { column, .. }
             | Self::Constant { column, .. }
             | Self::Magnitude { column, .. }
+            | Self::TooFewValues { column, .. }
             | Self::Empty(column)
             | Self::NotFinite(column)
             | Self::FeedbackOnly(column) => Some(column),

@@ -14,7 +14,7 @@ mod validation;
 pub use any_model::AnyModel;
 pub use error::Error;
 pub use fit::{
-    Effort, Family, Fit, FitOptions, LeftOut, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS,
+    Effort, Family, Fit, FitOptions, LeftOut, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS, MIN_ROWS,
     Polynomials, Progress, Spike, Summary, fit,
 };
 pub use model::Model;

@@ -55,8 +55,9 @@ impl LeastSquares {
         let mut rotated = Col::from_fn(rows, |row| target[row]);
         let mut scratch = MemBuffer::new(reflect_scratch::<f64>(rows, qr.Q_coeff().nrows(), 1));
         reflect(
-            qr.Q_basis(),
-            qr.Q_coeff(),
+            // The reflections past the rank are of rounding noise, or undefined.
+            qr.Q_basis().subcols(0, rank),
+            qr.Q_coeff().subcols(0, rank),
             Conj::No,
             rotated.as_mat_mut(),
             Par::Seq,

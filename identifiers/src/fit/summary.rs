@@ -16,7 +16,7 @@ pub struct Fit {
 pub struct Summary {
     /// The rows with all inputs and at least one output.
     pub rows: usize,
-    /// The horizon of the left-out errors: a free run, or a few steps for closed-loop data.
+    /// The horizon of the left-out errors: a free run, or one step for closed-loop data and time series.
     pub horizon: Horizon,
     /// Each output's error on rows that were left out of the fit.
     pub left_out: Vec<LeftOut>,
@@ -25,7 +25,7 @@ pub struct Summary {
     /// The inputs, from 0, that the model does not read: they are constant or have no effect that the data show.
     pub unused_inputs: Vec<usize>,
     /// The inputs, from 0, that past outputs drive. If there are any, the data are closed-loop: the model has no
-    /// feedthrough from them, was fitted on short-horizon error and may be unstable, as the plant may be.
+    /// feedthrough from them, was fitted on one-step error and may be unstable, as the plant may be.
     pub feedback_inputs: Vec<usize>,
 }
 

@@ -1,9 +1,25 @@
 //! Linear and polynomial difference equations, and their automatic identification.
 
+mod candidate;
+mod data;
+mod dead_time;
 mod describe;
+mod finish;
+mod growth;
 mod model;
+mod one_step;
 mod plan;
+mod refine;
+mod search;
+mod simulation;
+mod space;
+mod stages;
+mod stepwise;
 mod term;
+mod warm_start;
+
+pub(crate) use data::{Data, Product, past};
+pub(crate) use search::search;
 
 pub use describe::NamedTerm;
 pub use model::{MAX_SETTLING_STEPS, Narx, Parts};

@@ -2,9 +2,11 @@
 
 use super::plan::{FAR, Frame, Plan, hold};
 use super::term::depth;
-use super::{Argument, Equation, MAX_FACTORS};
+use super::{Argument, Equation, MAX_FACTORS, warm_start};
+use crate::model::observe_from_rest;
 use crate::{
-    Column, Error, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS, Model, Polynomials, Scaling,
+    Column, Error, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS, Model, Polynomials, Record,
+    Scaling,
 };
 
 /// The most steps for which a model may hold its input to come to rest.
@@ -177,6 +179,14 @@ impl Model for Narx {
                 values[past[0]] = values[order + input];
             }
         }
+    }
+
+    fn state_after(&self, warmup: &Record) -> Result<Vec<f64>, Error> {
+        self.parts.scaling.check_shape(warmup)?;
+        if warmup.outputs().iter().flatten().all(|y| y.is_nan()) {
+            return observe_from_rest(self, warmup);
+        }
+        warm_start::state_after(self, warmup)
     }
 
     fn observe_unchecked(&self, state: &mut [f64], y: &[f64]) {

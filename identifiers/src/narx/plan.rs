@@ -142,6 +142,45 @@ impl Plan {
         }
     }
 
+    /// Fills `slopes` with the derivative of each slot of a past output with respect to that output.
+    #[inline(always)]
+    pub fn load_slopes(&self, slots: &[f64], slopes: &mut [f64]) {
+        for variable in self
+            .variables
+            .iter()
+            .take_while(|variable| matches!(variable.column, Column::Output(_)))
+        {
+            slopes[variable.slot] = 1.0;
+            if variable.degree > 0 {
+                let Argument { low, high, origin, gain } = variable.argument;
+                let (x, out) =
+                    (slots[variable.slot], &mut slopes[variable.slot + 1..][..variable.degree]);
+                let t = (hold(x, low, high) - origin) * gain;
+                match self.basis {
+                    Polynomials::Volterra => Powers.derivatives(0, t, out),
+                    Polynomials::Chebyshev => Chebyshev.derivatives(0, t, out),
+                }
+                let inner = if (low..=high).contains(&x) { gain } else { 0.0 };
+                out.iter_mut().for_each(|slope| *slope *= inner);
+            }
+        }
+    }
+
+    /// The number of terms in all equations.
+    pub fn term_count(&self) -> usize {
+        self.products.len()
+    }
+
+    /// Writes one output's unweighted terms to their places among all the terms.
+    #[inline(always)]
+    pub fn write_terms(&self, output: usize, slots: &[f64], out: &mut [f64]) {
+        let span = self.spans[output].clone();
+        out[span.clone()]
+            .iter_mut()
+            .zip(self.terms(span, slots))
+            .for_each(|(out, value)| *out = value);
+    }
+
     /// The unweighted value of each term in `span`.
     #[inline(always)]
     pub fn terms<'a>(
@@ -164,6 +203,64 @@ impl Plan {
             sum + w * slots[c as usize] * slots[b as usize] * slots[a as usize]
         });
         hold(sum, self.limits[output].0, self.limits[output].1)
+    }
+}
+
+/// How each output of a [`Plan`] depends on past outputs.
+#[derive(Clone, Debug)]
+pub(super) struct Slopes(Vec<Vec<Dependence>>);
+
+#[derive(Clone, Debug)]
+struct Dependence {
+    source: usize,
+    lag: usize,
+    /// Each term that reads this past output, and its slots with that output's first.
+    terms: Vec<(usize, [u32; MAX_FACTORS])>,
+}
+
+impl Slopes {
+    pub fn new(plan: &Plan) -> Self {
+        let dependence = |span: &Range<usize>, variable: &Variable| {
+            let Column::Output(source) = variable.column else { return None };
+            let own = variable.slot as u32..=(variable.slot + variable.degree) as u32;
+            let reading = span.clone().filter_map(|term| {
+                let mut slots = plan.products[term];
+                let position = slots.iter().position(|slot| own.contains(slot))?;
+                slots.swap(0, position);
+                Some((term, slots))
+            });
+            Some(Dependence { source, lag: variable.lag, terms: reading.collect() })
+                .filter(|found| !found.terms.is_empty())
+        };
+        Self(
+            plan.spans
+                .iter()
+                .map(|span| {
+                    plan.variables
+                        .iter()
+                        .filter_map(|variable| dependence(span, variable))
+                        .collect()
+                })
+                .collect(),
+        )
+    }
+
+    /// Gives `visit` each past output that `output` reads, its lag, and the derivative with respect to it.
+    #[inline(always)]
+    pub fn each(
+        &self,
+        output: usize,
+        weights: &[f64],
+        slots: &[f64],
+        slopes: &[f64],
+        mut visit: impl FnMut(usize, usize, f64),
+    ) {
+        for Dependence { source, lag, terms } in &self.0[output] {
+            let parts = terms.iter().map(|&(term, [a, b, c])| {
+                weights[term] * slopes[a as usize] * slots[b as usize] * slots[c as usize]
+            });
+            visit(*source, *lag, parts.sum());
+        }
     }
 }
 

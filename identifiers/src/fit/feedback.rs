@@ -1,0 +1,186 @@
+//! Whether the data come from a closed loop, and whether they can then tell the plant from the controller.
+
+use dynid_estimators::batch::{Frols, Gram};
+
+use super::{excerpt, typical_length};
+use crate::narx::{Data, Product, past};
+use crate::{Column, Error, Record, Scaling};
+
+/// The rows that the tests look at.
+const ROWS: usize = 12_000;
+/// Past outputs drive an input if they explain this much of what its own past leaves open.
+const DRIVEN: f64 = 0.25;
+/// A relation that leaves less than this of a signal's news is a computation, not a measurement.
+const EXACT: f64 = 1e-4;
+
+/// The inputs that past outputs drive. `closed_loop` overrules the test.
+pub(super) fn find(
+    segments: &[Record],
+    scaling: &Scaling,
+    closed_loop: Option<bool>,
+) -> Result<Vec<usize>, Error> {
+    let moving: Vec<usize> = (0..scaling.inputs().len())
+        .filter(|&input| !scaling.inputs()[input].is_constant())
+        .collect();
+    if closed_loop == Some(false) || moving.is_empty() {
+        return Ok(Vec::new());
+    }
+    let segments = excerpt(segments, scaling, ROWS);
+    let lagged = Lagged::new(&segments, scaling, &moving)?;
+    let mut driven = Vec::new();
+    if let Some(lagged) = lagged {
+        let unstable = lagged.is_unstable()?;
+        for (index, &input) in moving.iter().enumerate() {
+            let (explained, significant) = lagged.explained_by_outputs(index)?;
+            let is_driven = significant && (explained > DRIVEN || unstable);
+            if std::env::var("NARX_DEBUG").is_ok() {
+                eprintln!(
+                    "feedback: explained {explained:.3} sig {significant} unstable {unstable}"
+                );
+            }
+            if keeps_moving(&segments, input) && lagged.is_computed(index, is_driven)? {
+                return Err(Error::FeedbackOnly(Column::Input(input)));
+            }
+            if is_driven {
+                driven.push(input);
+            }
+        }
+    }
+    Ok(if driven.is_empty() && closed_loop == Some(true) { moving } else { driven })
+}
+
+/// Noise keeps a controller's output moving. Steps and pulses that someone applied do not.
+fn keeps_moving(segments: &[Record], input: usize) -> bool {
+    let pairs = || segments.iter().flat_map(|segment| segment.inputs()[input].windows(2));
+    3 * pairs().filter(|pair| pair[0] != pair[1]).count() > 2 * pairs().count()
+}
+
+/// The Gram matrix of a constant and of every signal at lags 0 to `lags`. The signals are the moving inputs, then the
+/// outputs.
+struct Lagged {
+    gram: Gram,
+    inputs: usize,
+    signals: usize,
+    lags: usize,
+    rows: f64,
+}
+
+impl Lagged {
+    /// Gives `None` if too few rows have all their lags measured.
+    fn new(
+        segments: &[Record],
+        scaling: &Scaling,
+        moving: &[usize],
+    ) -> Result<Option<Self>, Error> {
+        let columns = moving
+            .iter()
+            .map(|&input| Column::Input(input))
+            .chain((0..scaling.outputs().len()).map(Column::Output));
+        let signals = columns.clone().count();
+        let rows: usize = segments.iter().map(Record::rows).sum();
+        let lags = (rows / (12 * signals))
+            .min(typical_length(segments) / 6)
+            .min(300 / signals)
+            .clamp(1, 24);
+        let data = Data::new(segments, scaling, lags);
+        let rows = data.complete_rows(lags);
+        if rows.len() < 4 * signals * (lags + 1) {
+            return Ok(None);
+        }
+        let terms = columns.flat_map(|column| (0..=lags).map(move |lag| past(column, lag)));
+        let gram =
+            data.gram(&std::iter::once(Product::new()).chain(terms).collect::<Vec<_>>(), &rows)?;
+        Ok(Some(Self { gram, inputs: moving.len(), signals, lags, rows: rows.len() as f64 }))
+    }
+
+    fn column(&self, signal: usize, lag: usize) -> usize {
+        1 + signal * (self.lags + 1) + lag
+    }
+
+    /// Adds lags `first..=last` of some signals to a regression.
+    fn extend(
+        &self,
+        frols: &mut Frols<'_>,
+        signals: std::ops::Range<usize>,
+        first: usize,
+        last: usize,
+    ) {
+        for lag in first..=last.min(self.lags) {
+            signals.clone().for_each(|signal| _ = frols.add(self.column(signal, lag)));
+        }
+    }
+
+    /// A signal's present value, regressed on a constant and on the first `lags` past values of some signals.
+    fn regress(
+        &self,
+        signal: usize,
+        signals: std::ops::Range<usize>,
+        lags: usize,
+    ) -> Result<Frols<'_>, Error> {
+        let mut frols = Frols::new(&self.gram, self.column(signal, 0))?;
+        frols.add(0);
+        self.extend(&mut frols, signals, 1, lags);
+        Ok(frols)
+    }
+
+    /// Granger's test: the fraction of an input's news that past outputs explain, and whether chance cannot.
+    fn explained_by_outputs(&self, input: usize) -> Result<(f64, bool), Error> {
+        let mut frols = self.regress(input, 0..self.inputs, self.lags)?;
+        let (before, known) = (frols.residual_squares(), frols.chosen().len());
+        let predictable = before < 1e-10 * self.rows;
+        self.extend(&mut frols, self.inputs..self.signals, 1, 4);
+        let added = (frols.chosen().len() - known) as f64;
+        let ratio = frols.residual_squares() / before;
+        Ok((
+            1.0 - ratio,
+            !predictable && -(self.rows - known as f64) * ratio.ln() > 20.0 + 3.0 * added,
+        ))
+    }
+
+    /// Whether an output's one-step model has a real pole so far above 1 that the record could not have stayed bounded
+    /// without control.
+    fn is_unstable(&self) -> Result<bool, Error> {
+        for output in self.inputs..self.signals {
+            let mut frols = self.regress(output, 0..self.inputs, self.lags)?;
+            self.extend(&mut frols, output..output + 1, 1, self.lags);
+            let own = self.column(output, 0)..=self.column(output, self.lags);
+            let weights = frols
+                .chosen()
+                .iter()
+                .zip(frols.weights())
+                .filter(|(column, _)| own.contains(column));
+            // 1 − Σ aᵢ z⁻ⁱ tends to 1 for large z, so if it is negative at z, it has a root beyond.
+            let z = 1.0 + 20.0 / self.rows;
+            if weights
+                .map(|(column, weight)| weight / z.powi((column - own.start()) as i32))
+                .sum::<f64>()
+                > 1.0
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether an input follows exactly from the outputs, as under a controller with a fixed set point.
+    ///
+    /// A noise-free plant with feedthrough also ties u\[k\] exactly to y\[k\], so unless the input is known to be driven
+    /// the relation must look like a controller's: integral action, or a plain gain on an input that is not white.
+    fn is_computed(&self, input: usize, driven: bool) -> Result<bool, Error> {
+        let news = self.regress(input, 0..self.inputs, self.lags)?.residual_squares();
+        let spread = self.regress(input, 0..0, 0)?.residual_squares();
+        if news < 1e-10 * spread {
+            return Ok(false);
+        }
+        for lags in 0..=3 {
+            let mut frols = self.regress(input, input..input + 1, lags)?;
+            let own = frols.chosen().len();
+            self.extend(&mut frols, self.inputs..self.signals, 0, lags);
+            if frols.residual_squares() < EXACT * news {
+                let integrates = (frols.weights()[1..own].iter().sum::<f64>() - 1.0).abs() < 2e-3;
+                return Ok(driven || integrates || (lags == 0 && news < 0.9 * spread));
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,71 @@
+//! A model while it is being searched for.
+
+use super::data::Product;
+use super::plan::Frame;
+use super::term::depth;
+use super::{Equation, Narx, Parts, Term};
+use crate::{Column, Error, Polynomials, Scaling};
+
+/// Equations, with the initial outputs that were fitted along with them.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Candidate {
+    pub basis: Polynomials,
+    pub margin: f64,
+    pub equations: Vec<Equation>,
+    /// For each of the first series of the data, the output, the lag and the value of its fitted initial outputs.
+    pub initial: Vec<Vec<(usize, usize, f64)>>,
+}
+
+impl Candidate {
+    /// A model that replaces each prediction with its measurement, as a one-step fit assumes.
+    pub fn new(basis: Polynomials, equations: impl IntoIterator<Item = Vec<Term>>) -> Self {
+        let equations =
+            equations.into_iter().map(|terms| Equation { terms, gains: vec![1.0] }).collect();
+        Self { basis, margin: 0.0, equations, initial: Vec::new() }
+    }
+
+    pub fn frame<'a>(&self, scaling: &'a Scaling) -> Frame<'a> {
+        Frame { scaling, basis: self.basis, margin: self.margin }
+    }
+
+    pub fn terms(&self) -> impl Iterator<Item = &Term> + Clone {
+        self.equations.iter().flat_map(|equation| &equation.terms)
+    }
+
+    pub fn degree(&self) -> usize {
+        self.terms().map(Term::degree).max().unwrap_or(0)
+    }
+
+    pub fn has(&self, output: usize, product: &Product) -> bool {
+        self.equations[output].terms.iter().any(|term| term.factors == *product)
+    }
+
+    /// The same equations, for other data.
+    pub fn moved(&self) -> Self {
+        Self { initial: Vec::new(), ..self.clone() }
+    }
+
+    /// Gives each output one gain for each of its past values that the terms read.
+    pub fn fit_gains_to_lags(&mut self) {
+        for output in 0..self.equations.len() {
+            let mut gains = std::mem::take(&mut self.equations[output].gains);
+            gains.resize(depth(&self.equations, Column::Output(output)), 0.0);
+            self.equations[output].gains = gains;
+        }
+    }
+
+    /// The model, with its terms in reading order: by degree, then outputs before inputs, then by lag.
+    pub fn to_model(&self, scaling: &Scaling, settling_steps: usize) -> Result<Narx, Error> {
+        let mut equations = self.equations.clone();
+        for equation in &mut equations {
+            equation.terms.sort_by(|a, b| (a.degree(), &a.factors).cmp(&(b.degree(), &b.factors)));
+        }
+        Narx::new(Parts {
+            scaling: scaling.clone(),
+            basis: self.basis,
+            margin: self.margin,
+            settling_steps,
+            equations,
+        })
+    }
+}

@@ -1,0 +1,271 @@
+//! Adding and dropping terms by their effect on the error of a run.
+//!
+//! One-step selection picks the wrong terms when outputs are noisy or oversampled. Here the run is linearised about the
+//! present model, so that selecting from the derivatives says what each term would do to the run's own error.
+
+use std::cell::Cell;
+
+use dynid_estimators::batch::{Frols, Gram};
+
+use super::candidate::Candidate;
+use super::data::{Data, Product};
+use super::plan::Plan;
+use super::refine::{Goal, Misfit, Refinement};
+use super::stepwise::Criterion;
+use super::{Equation, Term};
+use crate::Error;
+
+/// The most iterations of each refinement during a search.
+const ITERATIONS: usize = 10;
+/// The most terms that each output gains in a round.
+const TERMS_PER_ROUND: usize = 12;
+
+/// A refined candidate and its errors.
+#[derive(Clone, Debug)]
+pub(super) struct Fitted {
+    pub candidate: Candidate,
+    pub misfit: Vec<Misfit>,
+}
+
+/// A search among some terms.
+#[derive(Clone, Copy)]
+pub(super) struct Growth<'a> {
+    pub data: &'a Data<'a>,
+    pub goal: Goal,
+    /// Errors count as one in τ to this power, for their correlation time τ: 1 is wary of new terms, and 0 eager.
+    pub caution: f64,
+    /// The number of terms that each output chooses from.
+    pub choices: usize,
+    /// The most terms in the model, for each output.
+    pub most_terms: usize,
+    /// The work that is left, in the units of [`Refinement::work`]. A search ends when it is spent.
+    pub budget: &'a Cell<f64>,
+}
+
+impl Growth<'_> {
+    /// Fits the numbers of `candidate`.
+    pub fn refine(&self, mut candidate: Candidate) -> Result<Fitted, Error> {
+        if self.goal == Goal::OneStep {
+            candidate.fit_gains_to_lags();
+        }
+        let mut problem = Refinement::new(self.data, &candidate, self.goal);
+
+        // A gain of less than this is far below the price of a term.
+        let tolerance = (1.0 / self.data.rows() as f64).clamp(3e-4, 3e-3);
+        let mut misfit = problem.misfit();
+        // The balance follows the errors, so after a long way down it is set again.
+        for _ in 0..2 {
+            problem.balance(&misfit);
+            self.spend(problem.solve(&mut candidate, ITERATIONS, tolerance)?);
+            let before = std::mem::replace(&mut misfit, problem.misfit());
+            if misfit
+                .iter()
+                .zip(&before)
+                .all(|(now, before)| now.mean_square > before.mean_square / 4.0)
+            {
+                break;
+            }
+        }
+        Ok(Fitted { candidate, misfit })
+    }
+
+    /// Whether `new` is worth its terms, beside `old`.
+    pub fn prefers(&self, new: &Fitted, old: &Fitted) -> bool {
+        let (mut change, mut rows) = (0.0, 0.0);
+        for (new, old) in new.misfit.iter().zip(&old.misfit) {
+            let independent =
+                self.independent_rows(if new.mean_square < old.mean_square { new } else { old });
+            change += independent * (new.mean_square / old.mean_square).ln();
+            rows += independent;
+        }
+        let added = new.candidate.terms().count() as f64 - old.candidate.terms().count() as f64;
+        change + Criterion::new(rows, self.choices).price * added < -0.1
+    }
+
+    /// The better of two; the first on a tie.
+    pub fn better(&self, first: Fitted, second: Fitted) -> Fitted {
+        if self.prefers(&second, &first) { second } else { first }
+    }
+
+    /// Tries each output's `pool` of terms for some rounds, or until one brings nothing.
+    pub fn grow(
+        &self,
+        mut best: Fitted,
+        pool: &[Vec<Product>],
+        rounds: usize,
+    ) -> Result<Fitted, Error> {
+        for _ in (0..rounds).take_while(|&round| round == 0 || self.budget.get() > 0.0) {
+            let Some(enlarged) = self.enlarge(&best, pool)? else { break };
+            let trial = self.prune(self.refine(enlarged)?)?;
+            if !self.prefers(&trial, &best) {
+                break;
+            }
+            best = trial;
+        }
+        Ok(best)
+    }
+
+    /// Drops the terms that do not earn their price.
+    pub fn prune(&self, mut best: Fitted) -> Result<Fitted, Error> {
+        loop {
+            let Some(linear) = self.linearise(&best, &vec![Vec::new(); self.data.outputs()])?
+            else {
+                return Ok(best);
+            };
+            let (start, keep) = linear.start()?;
+            let weak = linear.criterion.prune(&mut start.clone(), keep, keep + self.room());
+            // The linearisation may not hold for all of them at once.
+            let mut count = weak.len();
+            best = loop {
+                if count == 0
+                    && start.chosen().len() - keep + self.data.outputs() >= linear.terms.len()
+                {
+                    return Ok(best);
+                }
+                let mut frols = start.clone();
+                weak[..count].iter().for_each(|&column| _ = frols.remove(column));
+                let trial = self.refine(linear.candidate(&best.candidate, &frols))?;
+                let (before, after) =
+                    (best.candidate.terms().count(), trial.candidate.terms().count());
+                if after < before
+                    && (self.prefers(&trial, &best)
+                        || before > self.room() + self.data.outputs() + TERMS_PER_ROUND)
+                {
+                    break trial;
+                } else if count <= 1 || self.budget.get() < 0.0 {
+                    return Ok(best);
+                }
+                count = count.div_ceil(3);
+            };
+            if self.budget.get() < 0.0 {
+                return Ok(best);
+            }
+        }
+    }
+
+    /// The candidate with the promising terms added at weight 0, if there are any.
+    fn enlarge(&self, fitted: &Fitted, pool: &[Vec<Product>]) -> Result<Option<Candidate>, Error> {
+        // Errors that new terms will remove still look correlated, so proposals are less wary than the verdict.
+        let eager = Self { caution: self.caution / 2.0, ..*self };
+        let Some(linear) = eager.linearise(fitted, pool)? else { return Ok(None) };
+        let (start, keep) = linear.start()?;
+        let most =
+            (start.chosen().len() + TERMS_PER_ROUND * self.data.outputs()).min(keep + self.room());
+        let selected = linear.criterion.select(start, keep, most);
+        let mut candidate = fitted.candidate.clone();
+        let new = linear.terms[fitted.candidate.terms().count()..]
+            .iter()
+            .filter(|(column, ..)| selected.chosen().contains(column));
+        new.for_each(|(_, output, factors)| {
+            candidate.equations[*output].terms.push(Term { weight: 0.0, factors: factors.clone() })
+        });
+        Ok((candidate != fitted.candidate).then_some(candidate))
+    }
+
+    /// Gives `None` for a run so unstable that its derivatives overflow.
+    fn linearise(
+        &self,
+        Fitted { candidate, misfit }: &Fitted,
+        pool: &[Vec<Product>],
+    ) -> Result<Option<Linearised>, Error> {
+        let absent = |(output, products): (usize, &Vec<Product>)| {
+            let products = products.iter().filter(|product| !candidate.has(output, product));
+            Equation {
+                terms: products
+                    .map(|factors| Term { weight: 0.0, factors: factors.clone() })
+                    .collect(),
+                gains: Vec::new(),
+            }
+        };
+        let extra: Vec<_> = pool.iter().enumerate().map(absent).collect();
+        let mut problem = Refinement::new(self.data, candidate, self.goal);
+        let tempered = misfit.iter().map(|misfit| Misfit {
+            correlation_time: misfit.correlation_time.powf(self.caution),
+            ..*misfit
+        });
+        problem.balance(&tempered.collect::<Vec<_>>());
+        let (gram, others) =
+            problem.probe(Plan::new(candidate.frame(self.data.scaling), &extra))?;
+        self.spend(problem.work());
+        if !(0..gram.columns()).all(|column| gram.get(column, column) < 1e150) {
+            return Ok(None);
+        }
+        let list = |equations: &[Equation], first: usize| -> Vec<_> {
+            let terms = equations.iter().enumerate().flat_map(|(output, equation)| {
+                equation.terms.iter().map(move |term| (output, term))
+            });
+            (first..)
+                .zip(terms)
+                .map(|(column, (output, term))| (column, output, term.factors.clone()))
+                .collect()
+        };
+        Ok(Some(Linearised {
+            gram,
+            target: problem.simulator.columns() - 1,
+            others,
+            present: problem.simulator.weight_count(),
+            terms: [list(&candidate.equations, 0), list(&extra, problem.simulator.first_extra())]
+                .concat(),
+            criterion: Criterion::new(
+                misfit.iter().map(|misfit| self.independent_rows(misfit)).sum(),
+                self.choices,
+            ),
+        }))
+    }
+
+    fn spend(&self, work: f64) {
+        self.budget.set(self.budget.get() - work);
+    }
+
+    fn independent_rows(&self, misfit: &Misfit) -> f64 {
+        misfit.rows / misfit.correlation_time.powf(self.caution)
+    }
+
+    /// The most terms in the model, apart from the constants.
+    fn room(&self) -> usize {
+        (self.most_terms - 1) * self.data.outputs()
+    }
+}
+
+/// A run's error as a linear function of the terms' weights.
+struct Linearised {
+    gram: Gram,
+    target: usize,
+    /// The columns of the gains and the initial values.
+    others: Vec<usize>,
+    /// The column, the output and the factors of each term. The first `present` are in the model.
+    terms: Vec<(usize, usize, Product)>,
+    present: usize,
+    criterion: Criterion,
+}
+
+impl Linearised {
+    /// The regression on the present model, and how many of its first columns must stay.
+    fn start(&self) -> Result<(Frols<'_>, usize), Error> {
+        let mut frols = Frols::new(&self.gram, self.target)?;
+        let (constants, terms): (Vec<_>, Vec<_>) =
+            self.terms[..self.present].iter().partition(|(.., factors)| factors.is_empty());
+        for column in constants.iter().map(|term| term.0).chain(self.others.iter().copied()) {
+            frols.add(column);
+            frols.bar(column);
+        }
+        let keep = frols.chosen().len();
+        terms.iter().for_each(|term| _ = frols.add(term.0));
+        Ok((frols, keep))
+    }
+
+    /// `old` with the terms and weights of a regression on some of its own terms.
+    fn candidate(&self, old: &Candidate, frols: &Frols<'_>) -> Candidate {
+        let (mut candidate, weights) = (old.clone(), frols.weights());
+        let mut positions =
+            (0..).map(|column| frols.chosen().iter().position(|&chosen| chosen == column));
+        for equation in &mut candidate.equations {
+            equation.terms.retain_mut(|term| {
+                let position = positions.next().flatten();
+                term.weight = position.map_or(term.weight, |position| weights[position]);
+                position.is_some() || term.factors.is_empty()
+            });
+        }
+        candidate
+    }
+}

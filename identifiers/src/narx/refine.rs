@@ -1,0 +1,370 @@
+//! Fitting a candidate's numbers to the error of its runs, by Levenberg-Marquardt.
+
+use dynid_estimators::batch::{Gram, LevenbergMarquardt, NormalEquations, Problem, Settings};
+use rayon::prelude::*;
+
+use super::candidate::Candidate;
+use super::data::Data;
+use super::plan::Plan;
+use super::simulation::{Simulator, Values};
+use crate::Error;
+use crate::fit::divide;
+
+/// The most initial values that are fitted. The shortest series beyond that start from their measurements.
+const MAX_INITIAL: usize = 160;
+/// A mean square of standardised errors below this is rounding.
+const ROUNDING: f64 = 1e-15;
+/// Series are shared among threads only if the longest has this many rows.
+const PARALLEL_ROWS: usize = 3000;
+
+/// Which error is made small, and by changing what. Initial values are always fitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// The free-run error, by the weights.
+    FreeRun,
+    /// The one-step error of the run that measurements correct, by the weights and the gains.
+    OneStep,
+    /// The same error, by the gains alone.
+    Gains,
+    /// The same error, by the initial values alone.
+    Start,
+}
+
+/// The errors of one output in a run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Misfit {
+    pub rows: f64,
+    pub mean_square: f64,
+    /// How many rows hold one independent error: τ = 1 + 2 Σ ρ(l)².
+    pub correlation_time: f64,
+    /// The part of the mean square that changes from row to row: an upper bound on the measurement noise.
+    pub noise: f64,
+}
+
+/// A candidate as a least-squares problem.
+///
+/// Its parameters are the weights, the gains, and the initial values of each fitted series. Its Gram matrix has the
+/// simulator's columns, then those initial values.
+pub(super) struct Refinement<'a> {
+    pub simulator: Simulator<'a>,
+    parameters: Vec<f64>,
+    /// The parameters before this one are held.
+    first_free: usize,
+    fitted_series: usize,
+}
+
+impl<'a> Refinement<'a> {
+    pub fn new(data: &'a Data<'a>, candidate: &Candidate, goal: Goal) -> Self {
+        let simulator = Simulator::new(data, candidate, goal != Goal::FreeRun);
+        let mut parameters: Vec<f64> = candidate.terms().map(|term| term.weight).collect();
+        if goal != Goal::FreeRun {
+            parameters.extend(candidate.equations.iter().flat_map(|equation| &equation.gains));
+        }
+        let fitted_series = data.series.len().min((MAX_INITIAL / simulator.initial.len()).max(1));
+        for (index, series) in data.series[..fitted_series].iter().enumerate() {
+            let known = candidate.initial.get(index).map_or(&[][..], Vec::as_slice);
+            let find = |key: &(usize, usize)| {
+                known.iter().find(|known| (known.0, known.1) == *key).map(|known| known.2)
+            };
+            parameters.extend(
+                simulator
+                    .initial
+                    .iter()
+                    .zip(simulator.measured_initial(series))
+                    .map(|(key, y)| find(key).unwrap_or(y)),
+            );
+        }
+        let first_free = match goal {
+            Goal::FreeRun | Goal::OneStep => 0,
+            Goal::Gains => simulator.weight_count(),
+            Goal::Start => simulator.first_initial(),
+        };
+        Self { simulator, parameters, first_free, fitted_series }
+    }
+
+    /// Each output's errors.
+    pub fn misfit(&self) -> Vec<Misfit> {
+        let outputs = self.simulator.data.outputs();
+        let runs = self.map_series(|series| {
+            let mut errors = vec![Vec::new(); outputs];
+            self.with_values(&self.parameters, series, |values| {
+                self.simulator.run(&self.simulator.data.series[series], values, |output, error| {
+                    errors[output].push(error)
+                });
+            });
+            errors
+        });
+        let of_output = |output: usize| {
+            let errors = runs.iter().map(|run| &run[output][..]).collect::<Vec<_>>().concat();
+            let rows = errors.len().max(1) as f64;
+            let mean_square = dot(&errors, &errors) / rows + ROUNDING;
+            let noise = errors.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>()
+                / (2.0 * rows)
+                + ROUNDING;
+            Misfit { rows, mean_square, correlation_time: correlation_time(&errors), noise }
+        };
+        (0..outputs).map(of_output).collect()
+    }
+
+    /// Weights each output by the inverse of its error, so that a noisy one does not drown the others.
+    ///
+    /// Initial values may stray from their measurements only as far as noise explains. Otherwise a spare slow pole
+    /// would let them absorb the model's faults, which no warm-up could repeat.
+    pub fn balance(&mut self, misfit: &[Misfit]) {
+        let emphasis =
+            |misfit: &Misfit| (misfit.mean_square * misfit.correlation_time).sqrt().recip();
+        let trust = |misfit: &Misfit| {
+            (misfit.mean_square * misfit.correlation_time / misfit.noise).sqrt().clamp(1.0, 1e3)
+        };
+        self.simulator.emphasis = misfit.iter().map(emphasis).collect();
+        self.simulator.trust = misfit.iter().map(trust).collect();
+    }
+
+    /// Lowers the cost until an iteration gains less than `tolerance`, and writes the result to `candidate`.
+    /// Returns the work done, in the units of [`work`](Self::work).
+    pub fn solve(
+        &mut self,
+        candidate: &mut Candidate,
+        iterations: usize,
+        tolerance: f64,
+    ) -> Result<f64, Error> {
+        let settings = Settings { damping: 1e-8, tolerance, scaled: true };
+        let mut solver =
+            LevenbergMarquardt::new(self.parameters[self.first_free..].to_vec(), settings)?;
+        let summary = solver.run(self, iterations);
+        if std::env::var("NARX_LM").is_ok() {
+            eprintln!("lm n={} {summary:.5?}", solver.parameters().len());
+        }
+        self.set(solver.parameters());
+        let (shared, initial) = self.parameters.split_at(self.simulator.first_initial());
+        let mut shared = shared.iter().copied();
+        let weights = candidate.equations.iter_mut().flat_map(|equation| &mut equation.terms);
+        weights.zip(shared.by_ref()).for_each(|(term, weight)| term.weight = weight);
+        candidate
+            .equations
+            .iter_mut()
+            .flat_map(|equation| &mut equation.gains)
+            .zip(shared)
+            .for_each(|(gain, value)| *gain = value);
+        let keyed = |values: &[f64]| {
+            self.simulator
+                .initial
+                .iter()
+                .zip(values)
+                .map(|(&(output, lag), &y)| (output, lag, y))
+                .collect()
+        };
+        candidate.initial = initial.chunks(self.simulator.initial.len()).map(keyed).collect();
+        Ok(self.work() * (summary.iterations as f64 + summary.trials as f64 / 4.0))
+    }
+
+    /// About how long one linearisation takes for each row, beside that of a small model of one output.
+    pub fn work(&self) -> f64 {
+        let columns = self.simulator.columns() as f64;
+        self.simulator.data.outputs() as f64 * (0.3 + columns / 30.0 + (columns / 80.0).powi(2))
+    }
+
+    /// The Gram matrix of the linearised problem with `extra` terms, and its columns for gains and initial values.
+    pub fn probe(&mut self, extra: Plan) -> Result<(Gram, Vec<usize>), Error> {
+        self.simulator.probe(extra);
+        let others = (self.simulator.weight_count()..self.parameters.len())
+            .map(|parameter| self.column(parameter));
+        Ok((self.gram()?, others.collect()))
+    }
+
+    fn gram(&self) -> Result<Gram, Error> {
+        let (simulator, columns) = (&self.simulator, self.simulator.columns());
+        let (count, initial) = (simulator.data.series.len(), simulator.initial.len());
+        let fitted = (0..self.fitted_series).map(|series| series..series + 1);
+        let groups: Vec<_> = fitted
+            .chain(divide(self.fitted_series..count, 8.min(count - self.fitted_series)))
+            .collect();
+        let parts = groups.par_iter().with_min_len(self.grain()).map(|group| {
+            let mut gram = Gram::new(columns)?;
+            for series in group.clone() {
+                self.with_values(&self.parameters, series, |values| {
+                    simulator.differentiate(&simulator.data.series[series], values, &mut gram)
+                })?;
+            }
+            Ok(gram)
+        });
+        let mut sum = Gram::new(columns + self.fitted_series * initial)?;
+        for (series, part) in parts.collect::<Result<Vec<_>, Error>>()?.iter().enumerate() {
+            let mut places: Vec<usize> = (0..columns).collect();
+            if series < self.fitted_series {
+                (0..initial).for_each(|index| {
+                    places[simulator.first_initial() + index] = columns + series * initial + index
+                });
+            }
+            sum.add_gram(part, &places)?;
+        }
+        Ok(sum)
+    }
+
+    fn column(&self, parameter: usize) -> usize {
+        parameter
+            .checked_sub(self.simulator.first_initial())
+            .map_or(parameter, |index| self.simulator.columns() + index)
+    }
+
+    fn set(&mut self, free: &[f64]) {
+        self.parameters[self.first_free..].copy_from_slice(free);
+    }
+
+    fn with_values<T>(
+        &self,
+        parameters: &[f64],
+        series: usize,
+        work: impl FnOnce(Values<'_>) -> T,
+    ) -> T {
+        let simulator = &self.simulator;
+        let (shared, initial) = parameters.split_at(simulator.first_initial());
+        let (weights, gains) = shared.split_at(simulator.weight_count());
+        match initial.chunks(simulator.initial.len()).nth(series) {
+            Some(initial) => work(Values { weights, gains, initial }),
+            None => work(Values {
+                weights,
+                gains,
+                initial: &simulator
+                    .measured_initial(&simulator.data.series[series])
+                    .collect::<Vec<_>>(),
+            }),
+        }
+    }
+
+    fn map_series<T: Send>(&self, work: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+        (0..self.simulator.data.series.len())
+            .into_par_iter()
+            .with_min_len(self.grain())
+            .map(work)
+            .collect()
+    }
+
+    fn grain(&self) -> usize {
+        PARALLEL_ROWS.div_ceil(self.simulator.data.series.first().map_or(1, |series| series.rows))
+    }
+}
+
+impl Problem for Refinement<'_> {
+    fn cost(&mut self, free: &[f64]) -> f64 {
+        self.set(free);
+        let simulator = &self.simulator;
+        let costs = self.map_series(|series| {
+            let mut cost = 0.0;
+            let initial = self.with_values(&self.parameters, series, |values| {
+                simulator.run(&simulator.data.series[series], values, |output, error| {
+                    cost += (simulator.emphasis[output] * error).powi(2)
+                })
+            });
+            initial + cost
+        });
+        costs.iter().sum()
+    }
+
+    fn linearise(&mut self, free: &[f64], normal: &mut NormalEquations) -> f64 {
+        self.set(free);
+        let Ok(gram) = self.gram() else { return f64::NAN };
+        let residual = self.simulator.columns() - 1;
+        let columns: Vec<usize> = (self.first_free..self.parameters.len())
+            .map(|parameter| self.column(parameter))
+            .collect();
+        for (i, &column) in columns.iter().enumerate() {
+            normal.gradient[i] = gram.get(column, residual);
+            (0..=i).for_each(|j| normal.matrix[i * free.len() + j] = gram.get(columns[j], column));
+        }
+        gram.get(residual, residual)
+    }
+}
+
+/// 1 + 2 Σ ρ(l)², sampled at ever wider lags until the correlation is lost in its own noise.
+pub(super) fn correlation_time(values: &[f64]) -> f64 {
+    let power = dot(values, values).max(f64::MIN_POSITIVE);
+    let (mut time, mut lag, mut quiet) = (1.0, 1, 0);
+    while lag < values.len() / 4 && quiet < 4 {
+        let (square, stride) = ((dot(values, &values[lag..]) / power).powi(2), 1 + lag / 3);
+        if square > 4.0 * time / values.len() as f64 {
+            (time, quiet) = (time + 2.0 * square * stride as f64, 0);
+        } else {
+            quiet += 1;
+        }
+        lag += stride;
+    }
+    time
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let length = a.len().min(b.len());
+    faer::RowRef::from_slice(&a[..length]) * faer::ColRef::from_slice(&b[..length])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::narx::{Factor, Term};
+    use crate::{Column, Polynomials, Record, Scaling};
+
+    #[test]
+    fn gradients_match_central_differences() {
+        let wave =
+            |rate: f64| {
+                (0..60)
+                    .map(|k| {
+                        if k == 31 && rate > 1.0 {
+                            f64::NAN
+                        } else {
+                            (rate * f64::from(k * k)).sin()
+                        }
+                    })
+                    .collect()
+            };
+        let record = Record::new(vec![wave(0.3)], vec![wave(1.1), wave(0.7)]).unwrap();
+        let records = [record.slice(0..40), record.slice(30..60)];
+        let scaling = Scaling::of(&records).unwrap();
+        let data = Data::new(&records, &scaling, 3);
+        let term = |weight, factors: &[(Column, usize, usize)]| Term {
+            weight,
+            factors: factors
+                .iter()
+                .map(|&(column, lag, degree)| Factor { column, lag, degree })
+                .collect(),
+        };
+        let (a, b, u) = (Column::Output(0), Column::Output(1), Column::Input(0));
+        let first = vec![
+            term(0.1, &[]),
+            term(0.5, &[(a, 1, 1)]),
+            term(0.4, &[(u, 0, 1)]),
+            term(0.1, &[(a, 2, 2), (b, 1, 1), (u, 1, 1)]),
+        ];
+        let second = vec![term(0.0, &[]), term(0.3, &[(a, 3, 1)]), term(-0.1, &[(b, 2, 3)])];
+        for (basis, goal) in
+            [(Polynomials::Volterra, Goal::FreeRun), (Polynomials::Chebyshev, Goal::OneStep)]
+        {
+            let mut candidate = Candidate {
+                margin: 0.01,
+                ..Candidate::new(basis, [first.clone(), second.clone()])
+            };
+            candidate.equations[0].gains = vec![0.6, 0.2, -0.1];
+            let mut problem = Refinement::new(&data, &candidate, goal);
+            problem.simulator.emphasis = vec![1.0, 2.0];
+            let point: Vec<f64> = problem.parameters.iter().map(|value| 0.97 * value).collect();
+            let n = point.len();
+            let mut normal =
+                NormalEquations { matrix: vec![0.0; n * n].into(), gradient: vec![0.0; n].into() };
+            assert!(
+                (problem.linearise(&point, &mut normal) / problem.cost(&point) - 1.0).abs() < 1e-12
+            );
+            for index in 0..n {
+                let mut cost_at = |step: f64| {
+                    problem.cost(
+                        &[&point[..index], &[point[index] + step], &point[index + 1..]].concat(),
+                    )
+                };
+                let slope = (cost_at(1e-6) - cost_at(-1e-6)) / 4e-6;
+                assert!(
+                    (slope - normal.gradient[index]).abs() < 1e-5 * (1.0 + slope.abs()),
+                    "{goal:?}, parameter {index}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The ways of getting a candidate from some rows. Left-out error later says which way suits the data.
+
+use std::cell::Cell;
+
+use super::Term;
+use super::candidate::Candidate;
+use super::data::{Data, Product, past};
+use super::growth::{Fitted, Growth};
+use super::one_step::{OneStep, full_models};
+use super::refine::Goal;
+use super::space::Space;
+use crate::{Column, Effort, Error, Family, FitOptions, Polynomials};
+
+/// The highest power of a single variable that is tried unasked, for saturations and other static curves.
+const HIGHEST_POWER: usize = 7;
+/// The most terms, over all outputs, that go through a run's derivatives at once.
+const POOL: usize = 420;
+/// The most terms that a one-step start gives an equation.
+const START_TERMS: usize = 16;
+/// The work that a stage may do for each of its rounds and each output. See [`Growth::budget`].
+const WORK_PER_ROUND: f64 = 40.0;
+
+/// A search that carries on from the result of an earlier stage.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Stage {
+    /// The earlier stage, or `None` to start from one-step fits.
+    pub after: Option<usize>,
+    pub goal: Goal,
+    pub basis: Polynomials,
+    /// The highest degree of a product.
+    pub degree: usize,
+    /// The highest power of a single variable.
+    pub power: usize,
+    /// See [`Growth::caution`].
+    pub caution: f64,
+    pub rounds: usize,
+}
+
+/// The stages that the options allow. The first is linear.
+pub(super) fn stages(goal: Goal, options: &FitOptions) -> Vec<Stage> {
+    let rounds = match options.effort {
+        Effort::Quick => 2,
+        Effort::Normal => 4,
+        Effort::Thorough => 10,
+    };
+    let basis = options.basis.unwrap_or_default();
+    let linear = Stage { after: None, goal, basis, degree: 1, power: 1, caution: 1.0, rounds };
+    let mut stages = vec![linear];
+    let mut add = |after: usize, stage: Stage| {
+        stages.push(Stage { after: Some(after), ..stage });
+        stages.len() - 1
+    };
+    if goal == Goal::FreeRun {
+        let eager = add(0, Stage { caution: 0.0, ..linear });
+        // Under a disturbance, the one-step error with a fitted observer gives steadier weights.
+        add(eager, Stage { goal: Goal::OneStep, ..linear });
+    }
+    let highest = if options.family == Family::Linear { 1 } else { options.degree.unwrap_or(3) };
+    if highest > 1 {
+        let mut stage = Stage { degree: 2, power: 2, ..linear };
+        let mut last = add(0, stage);
+        if highest > 2 {
+            stage = Stage { degree: highest, power: highest, ..linear };
+            last = add(last, stage);
+        }
+        if goal == Goal::FreeRun {
+            add(last, Stage { caution: 0.4, ..stage });
+        }
+        if options.degree.is_none() && options.effort != Effort::Quick {
+            // Beyond the training range only the linear terms respond. Among Chebyshev polynomials they hold a curve's
+            // mean slope, and among powers its slope at the centre, which for a saturation is far too steep.
+            add(
+                last,
+                Stage {
+                    power: HIGHEST_POWER,
+                    basis: options.basis.unwrap_or(Polynomials::Chebyshev),
+                    ..stage
+                },
+            );
+        }
+    }
+    stages
+}
+
+impl Stage {
+    /// Searches `data`. `earlier` holds the results of the stages before this one.
+    pub fn run(&self, data: &Data<'_>, space: &Space, earlier: &[Fitted]) -> Result<Fitted, Error> {
+        let Some(after) = self.after else { return self.first_linear(data, space) };
+        let (linear, mut previous) = (&earlier[0], earlier[after].clone());
+        // With white errors, caution and an observer both change nothing.
+        let is_white = previous.misfit.iter().all(|misfit| misfit.correlation_time < 1.1);
+        if is_white && (self.caution < 1.0 || self.degree == 1) {
+            return Ok(previous);
+        }
+        let terms = space.terms(&linear.candidate, self.degree, self.power)?;
+        let budget = self.budget(space);
+        let growth = self.growth(data, space, terms.len(), &budget);
+        if self.degree == 1 {
+            let start = if self.goal == Goal::OneStep {
+                growth.refine(previous.candidate)?
+            } else {
+                previous
+            };
+            return growth.grow(start, &vec![terms; space.outputs], self.rounds);
+        }
+        if self.power > self.degree {
+            let powers = terms.iter().filter(|factors| factors.len() == 1).cloned().collect();
+            let curved = growth.grow(previous.clone(), &vec![powers; space.outputs], 1)?;
+            if curved.candidate.degree() <= self.degree {
+                return Ok(previous);
+            }
+            previous = if curved.candidate.basis == self.basis { curved } else { linear.clone() };
+            previous.candidate.basis = self.basis;
+        }
+        let regression = OneStep::new(data, self.basis, &terms)?;
+        let pool = pool(&regression, space, terms)?;
+        let mut best = growth.grow(previous, &pool, self.rounds)?;
+        // A strongly nonlinear plant is out of reach from its linear model, and one-step selection may land closer.
+        if self.caution == 1.0 {
+            let start = growth.refine(regression.select(space.most_terms.min(START_TERMS))?)?;
+            let error = |fitted: &Fitted| {
+                fitted.misfit.iter().map(|misfit| misfit.mean_square.ln()).sum::<f64>()
+            };
+            if error(&start) < error(&best) || growth.prefers(&start, &best) {
+                budget.set(budget.get().max(self.budget(space).get() / 2.0));
+                best = growth.better(best, growth.grow(growth.prune(start)?, &pool, self.rounds)?);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Carries a result of this stage over to other data, and lets it gain and lose terms there.
+    pub fn resume(
+        &self,
+        data: &Data<'_>,
+        space: &Space,
+        results: &[&Candidate],
+        rounds: usize,
+    ) -> Result<Fitted, Error> {
+        let terms = space.terms(results[0], self.degree, self.power)?;
+        let budget = self.budget(space);
+        let growth = self.growth(data, space, terms.len(), &budget);
+        let mut best = growth.refine(results[0].moved())?;
+        for other in &results[1..] {
+            best = growth.better(best, growth.refine(other.moved())?);
+        }
+        let pool = if terms.len() * space.outputs <= POOL {
+            vec![terms; space.outputs]
+        } else {
+            pool(&OneStep::new(data, best.candidate.basis, &terms)?, space, terms)?
+        };
+        budget.set(self.budget(space).get());
+        growth.grow(growth.prune(best)?, &pool, rounds)
+    }
+
+    fn budget(&self, space: &Space) -> Cell<f64> {
+        Cell::new(WORK_PER_ROUND * (self.rounds * space.outputs) as f64)
+    }
+
+    fn growth<'a>(
+        &self,
+        data: &'a Data<'a>,
+        space: &Space,
+        choices: usize,
+        budget: &'a Cell<f64>,
+    ) -> Growth<'a> {
+        Growth {
+            data,
+            goal: self.goal,
+            caution: self.caution,
+            choices,
+            most_terms: space.most_terms,
+            budget,
+        }
+    }
+
+    /// The error of a run has many local minima, so this refines several starts and grows the best.
+    fn first_linear(&self, data: &Data<'_>, space: &Space) -> Result<Fitted, Error> {
+        let terms = space.linear_terms();
+        let budget = self.budget(space);
+        let growth = self.growth(data, space, terms.len(), &budget);
+        let fits = |order: &usize| {
+            *order <= space.lags && order * (1 + space.actions.len()) < space.most_terms
+        };
+        let orders: Vec<usize> = [1, 2, 3, 5].into_iter().filter(fits).collect();
+        let mut starts = full_models(data, space, &orders, true, true)?;
+        starts.push(
+            OneStep::new(data, self.basis, &terms)?.select(space.most_terms.min(START_TERMS))?,
+        );
+        let mut best = growth.refine(lag(space, 0.9))?;
+        for start in starts {
+            best = growth.better(best, growth.refine(start)?);
+        }
+        best.candidate.basis = self.basis;
+        budget.set(self.budget(space).get());
+        growth.grow(growth.prune(best)?, &vec![terms; space.outputs], self.rounds)
+    }
+}
+
+/// A first-order lag that no input drives yet: a stable start that needs no two measurements in a row.
+fn lag(space: &Space, pole: f64) -> Candidate {
+    let terms = |output| {
+        let inputs = space
+            .actions
+            .iter()
+            .map(|action| (0.0, past(Column::Input(action.input), action.delay.max(1))));
+        let terms = [(0.0, Product::new()), (pole, past(Column::Output(output), 1))]
+            .into_iter()
+            .chain(inputs);
+        terms.map(|(weight, factors)| Term { weight, factors }).collect()
+    };
+    Candidate::new(Polynomials::Volterra, (0..space.outputs).map(terms))
+}
+
+/// Each output's terms to try in a run: all of them, or if they are too many, the linear ones and those that one-step
+/// selection takes first.
+fn pool(
+    regression: &OneStep,
+    space: &Space,
+    terms: Vec<Product>,
+) -> Result<Vec<Vec<Product>>, Error> {
+    if terms.len() * space.outputs <= POOL {
+        return Ok(vec![terms; space.outputs]);
+    }
+    let mut lists = regression.shortlist(POOL / (2 * space.outputs))?;
+    for list in &mut lists {
+        list.extend(space.linear_terms());
+        list.sort_unstable();
+        list.dedup();
+    }
+    Ok(lists)
+}
