@@ -121,22 +121,23 @@ fn prepare(folder: &Path) -> Result<()> {
 /// Writes every file before it replaces any, so that a failure leaves the earlier results whole.
 fn save(results: &Results, args: &Args) -> Result<()> {
     let report = reproduction::draw(results);
-    let text =
-        |path: &Path, text: &str| Staged::new(path, |file| Ok(file.write_all(text.as_bytes())?));
+    let stage = |path: PathBuf, fill: &dyn Fn(&mut dyn Write) -> Result<()>| {
+        files::check_outputs([&path], args.data.iter().chain(&args.test))?;
+        Staged::new(&path, |file| fill(file))
+    };
+    let text = |path, text: &str| stage(path, &|file| Ok(file.write_all(text.as_bytes())?));
     let (mut staged, mut outdated) = (Vec::new(), Vec::new());
     for (name, table) in results.files() {
-        let path = args.out.join(name);
-        files::check_outputs([&path], args.data.iter().chain(&args.test))?;
-        staged.push(Staged::new(&path, |file| parquet::write(&table, file))?);
+        staged.push(stage(args.out.join(name), &|file| parquet::write(&table, file))?);
     }
     for (name, svg) in &report.figures.0 {
         let path = args.out.join(FIGURES).join(name).with_extension("svg");
         match svg {
-            Some(svg) => staged.push(text(&path, svg)?),
+            Some(svg) => staged.push(text(path, svg)?),
             None => outdated.extend(path.exists().then_some(path)),
         }
     }
-    staged.push(text(&args.out.join(REPORT), &report.html)?);
+    staged.push(text(args.out.join(REPORT), &report.html)?);
     staged.into_iter().try_for_each(Staged::commit)?;
     Ok(outdated.into_iter().try_for_each(fs::remove_file)?)
 }

@@ -53,6 +53,15 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub const ALL: [Self; 6] = [
+        Self::Holds,
+        Self::HoldsByLess,
+        Self::InPart,
+        Self::Tie,
+        Self::DoesNotHold,
+        Self::NotTested,
+    ];
+
     pub fn words(self) -> &'static str {
         match self {
             Self::Holds => "holds",

@@ -156,7 +156,8 @@ impl Chart {
         let [x_label, y_label] = self.labels;
         let (top, bottom) = (12.0, if x_label.is_empty() { 26.0 } else { 50.0 });
         let height = top + self.height + bottom;
-        let (left, right) = padded(self.extent[0], self.log[0], 0.0);
+        let has_dots = self.plots.iter().any(|plot| matches!(plot, Plot::Scatter(_)));
+        let (left, right) = padded(self.extent[0], self.log[0], if has_dots { 0.02 } else { 0.0 });
         let (low, high) = padded(self.extent[1], self.log[1], 0.05);
         let mut layout = Layout::auto_from_plots(&self.plots)
             .with_width(WIDTH)

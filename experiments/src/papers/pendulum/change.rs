@@ -16,33 +16,45 @@ pub const FORGETTING: [f64; 3] = [1.0, 0.999, 0.99];
 const CHANGE: usize = 3000;
 /// The samples that one row of the table averages.
 const STRETCH: usize = 250;
+/// How many times finer than the stand-in's the sensors are. With its own, their steps hide most of the change.
+pub const FINENESS: [usize; 2] = [1, 20];
 
-/// The a-priori error of the cart's velocity, which is the output that the mass affects most directly.
-pub fn run(seeds: impl Iterator<Item = u64>, progress: &ProgressBar) -> Result<Vec<ChangeRow>> {
-    let recordings = seeds.map(simulate).collect::<Result<Vec<_>>>()?;
-    let cells =
-        FORGETTING.map(|forgetting| Cell { forgetting, ..Cell::selected(CHEBYSHEV, "x_dot") });
-    let rows = on_each_record(
-        "pendulum: a change of mass",
-        &recordings,
-        &cells,
-        progress,
-        |recording, cell| {
-            let errors = cell.fit(Update::Stable, recording)?.errors;
-            let row = |start: usize| ChangeRow {
-                seed: recording.seed,
-                forgetting: cell.forgetting,
-                time: ((start + STRETCH / 2) as f64 - CHANGE as f64) * recording.period,
-                mse: mean_square(errors[start..start + STRETCH].iter().copied()),
-            };
-            Ok(recording.settled().step_by(STRETCH).map(row).collect::<Vec<_>>())
-        },
-    )?;
-    Ok(rows.concat())
+/// The a-priori error of the cart's position.
+pub fn run(seeds: &[u64], progress: &ProgressBar) -> Result<Vec<ChangeRow>> {
+    let cells = FORGETTING.map(|forgetting| Cell { forgetting, ..Cell::selected(CHEBYSHEV, "x") });
+    let mut rows = Vec::new();
+    for fineness in FINENESS {
+        let recordings = seeds
+            .iter()
+            .map(|&seed| simulate(seed, fineness as f64))
+            .collect::<Result<Vec<_>>>()?;
+        let fits = on_each_record(
+            "pendulum: a change of mass",
+            &recordings,
+            &cells,
+            progress,
+            |recording, cell| {
+                let errors = cell.fit(Update::Stable, recording)?.errors;
+                let row = |start: usize| ChangeRow {
+                    seed: recording.seed,
+                    fineness,
+                    forgetting: cell.forgetting,
+                    time: ((start + STRETCH / 2) as f64 - CHANGE as f64) * recording.period,
+                    mse: mean_square(errors[start..start + STRETCH].iter().copied()),
+                };
+                Ok(recording.settled().step_by(STRETCH).map(row).collect::<Vec<_>>())
+            },
+        )?;
+        rows.extend(fits.into_iter().flatten());
+    }
+    Ok(rows)
 }
 
-fn simulate(seed: u64) -> Result<Recording> {
-    let (setup, mut noise) = (Setup::default(), noise(seed));
+fn simulate(seed: u64, fineness: f64) -> Result<Recording> {
+    let (mut setup, mut noise) = (Setup::default(), noise(seed));
+    setup.sensors.angle_noise /= fineness;
+    setup.sensors.angle_resolution /= fineness;
+    setup.sensors.position_resolution /= fineness;
     let mut rig = setup.rig(FuzzyController)?;
     let mut record = rig.record(CHANGE, &mut noise)?;
     rig.set_plant(CartPendulum { cart_mass: setup.plant.cart_mass / 2.0, ..setup.plant })?;

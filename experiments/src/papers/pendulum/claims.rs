@@ -3,6 +3,7 @@
 use dynid_plants::pendulum::CartPendulum;
 
 use super::cell::Cell;
+use super::change::FINENESS;
 use super::scores::Scores;
 use super::{CHEBYSHEV, FORGETTING, PAPER, Tables, VOLTERRA};
 use crate::papers::claim::{Claim, Finding, TIE, Verdict, numbered};
@@ -248,19 +249,21 @@ fn matches_selected_terms(tables: &Tables) -> Finding {
 }
 
 fn forgetting_follows_change(tables: &Tables) -> Finding {
-    let ratios = |when: fn(f64) -> bool| {
-        FORGETTING.map(|forgetting| {
-            tables.around_change(forgetting, when) / tables.around_change(1.0, when)
-        })
-    };
-    let (before, after) = (ratios(|time| time < 0.0), ratios(|time| time > 0.0));
-    let measured =
-        format!("{}. Before it: {}", at_each_forgetting(after), at_each_forgetting(before));
+    let [coarse, fine] = FINENESS.map(|fineness| {
+        let after = |forgetting| tables.around_change(fineness, forgetting, |time| time > 0.0);
+        FORGETTING.map(|forgetting| after(forgetting) / after(1.0))
+    });
+    let measured = format!(
+        "{}. With sensors {} times finer: {}",
+        at_each_forgetting(coarse),
+        FINENESS[1],
+        at_each_forgetting(fine)
+    );
     Finding {
         claim: "Forgetting follows a plant that changes",
         rule: "After the simulated cart's mass halves, MSE with forgetting / without is below 0.95.",
         published: "no experiment".to_owned(),
         measured: if tables.change.is_empty() { "–".to_owned() } else { measured },
-        verdict: Verdict::of_parts(after.map(Verdict::lower)),
+        verdict: Verdict::of_parts([coarse, fine].concat().into_iter().map(Verdict::lower)),
     }
 }

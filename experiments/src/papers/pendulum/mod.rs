@@ -41,12 +41,15 @@ const RECORDS: u64 = 10;
 pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
     // Each study seed has records of its own, and `dynid simulate --seed` writes any one of them.
     let records = if request.quick { 1 } else { RECORDS };
-    let seeds = (0..records).map(|record| request.seed.wrapping_mul(RECORDS).wrapping_add(record));
+    let seeds: Vec<_> = (0..records)
+        .map(|record| request.seed.wrapping_mul(RECORDS).wrapping_add(record))
+        .collect();
     let (recordings, change) = match &request.logs {
-        None => (
-            seeds.clone().map(Recording::simulate).collect::<Result<Vec<_>>>()?,
-            change::run(seeds, progress)?,
-        ),
+        None => {
+            let recordings: Result<Vec<_>> =
+                seeds.iter().copied().map(Recording::simulate).collect();
+            (recordings?, change::run(&seeds, progress)?)
+        }
         Some(logs) => {
             if logs.test.is_some() {
                 logs.common_period()?;

@@ -80,13 +80,18 @@ impl Tables {
         VARIABLES.map(gap).into_iter().map(f64::abs).fold(0.0, f64::max)
     }
 
-    /// The MSE at this `forgetting` over the stretches whose time `when` accepts.
-    pub fn around_change(&self, forgetting: f64, when: impl Fn(f64) -> bool) -> f64 {
-        let rows: Vec<_> = self
+    /// The MSE over the stretches whose time `when` accepts, in the experiment with a change of mass.
+    pub fn around_change(
+        &self,
+        fineness: usize,
+        forgetting: f64,
+        when: impl Fn(f64) -> bool,
+    ) -> f64 {
+        let of_model = self
             .change
             .iter()
-            .filter(|row| row.forgetting == forgetting && when(row.time))
-            .collect();
+            .filter(|row| (row.fineness, row.forgetting) == (fineness, forgetting));
+        let rows: Vec<_> = of_model.filter(|row| when(row.time)).collect();
         median(
             rows.chunk_by(|a, b| a.seed == b.seed)
                 .map(|record| mean(record.iter().map(|row| row.mse))),

@@ -82,6 +82,8 @@ table_row! {
     /// The a-priori error over one stretch of a record in which the cart's mass changes.
     ChangeRow in "pendulum_change.parquet" {
         seed: u64,
+        /// How many times finer than the stand-in's the sensors are.
+        fineness: usize,
         forgetting: f64,
         /// The middle of the stretch, in seconds after the change.
         time: f64,

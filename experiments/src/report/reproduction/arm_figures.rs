@@ -17,8 +17,10 @@ pub fn joints(tables: &Tables, figures: &mut Figures) -> Markup {
             Chart::new("", &format!("torque {joint}")).line("", torque),
             Chart::new(TIME, &format!("q{joint}")).line("", position),
         ];
-        let caption =
-            format!("The paper's Figure {}: input and position of joint {joint}.", 5 + joint);
+        let caption = format!(
+            "Counterpart of the paper's Figure {}: input and position of joint {joint}.",
+            5 + joint
+        );
         figures.show(name, stack(charts.map(|chart| chart.height(110.0))), caption)
     };
     html! { (show("arm_joint_1", 1)) (show("arm_joint_2", 2)) }
@@ -35,7 +37,7 @@ pub fn errors(tables: &Tables, figures: &mut Figures) -> Markup {
             chart.line("hand-set", errors(UNTUNED)).line(optimizer, errors(optimizer))
         };
         let caption = format!(
-            "The paper's Figure {number}: identification errors of link {joint} in the median run of {optimizer}."
+            "Counterpart of the paper's Figure {number}: identification errors of link {joint} in the median run of {optimizer}."
         );
         figures.show(name, stack([chart("", "q", joint - 1), chart(TIME, "v", joint + 1)]), caption)
     };
@@ -74,7 +76,7 @@ pub fn convergence(tables: &Tables, figures: &mut Figures) -> Markup {
             chart
         });
     }
-    let caption = "The paper's Figure 12: convergence, as the median and the middle half of the runs. The lower chart \
+    let caption = "Counterpart of the paper's Figure 12: convergence, as the median and the middle half of the runs. The lower chart \
                    has the same curves against the work done.";
     figures.show("arm_convergence", stack(charts), caption)
 }

@@ -27,7 +27,8 @@ pub fn record(tables: &Tables, figures: &mut Figures) -> Markup {
         .into_iter()
         .chain([force])
         .map(|chart| chart.height(110.0).event(split, ""));
-    let caption = "The paper's Figure 5: the first record. Training ends at the dashed line.";
+    let caption =
+        "Counterpart of the paper's Figure 5: the first record. Training ends at the dashed line.";
     figures.show("pendulum_record", stack(charts), caption)
 }
 
@@ -40,7 +41,7 @@ pub fn validation(tables: &Tables, figures: &mut Figures) -> Markup {
             .line("measured", rows.iter().map(|row| (row.time, row.pairs()[output].0)))
             .line("Chebyshev", rows.iter().map(|row| (row.time, row.pairs()[output].1)))
     };
-    let caption = "The paper's Figure 6: the selected Chebyshev models on the validation part, one sample ahead.";
+    let caption = "Counterpart of the paper's Figure 6: the selected Chebyshev models on the validation part, one sample ahead.";
     figures.show("pendulum_validation", stack(PANELS.map(chart)), caption)
 }
 
@@ -71,14 +72,25 @@ pub fn change(tables: &Tables, figures: &mut Figures) -> Markup {
     const NAME: &str = "pendulum_change";
     let Some(first) = tables.change.first() else { return figures.omit(NAME) };
     let stretches = tables.change.iter().take_while(|row| row.forgetting == first.forgetting);
-    let mut chart = Chart::new("time after the change, s", "RMSE of x_dot, m/s").event(0.0, "");
-    for forgetting in change::FORGETTING {
-        let error =
-            |time: f64| (time, tables.around_change(forgetting, |other| other == time).sqrt());
-        chart =
-            chart.line(&format!("λ = {forgetting}"), stretches.clone().map(|row| error(row.time)));
-    }
-    let caption = "The cart loses half its mass at the dashed line. A-priori error of the selected Chebyshev model, \
-                   over stretches of 2.5 s. The lighter cart also moves more roughly, so no model regains its earlier level.";
-    html! { h3 { "What forgetting is for" } (figures.show(NAME, chart.svg(), caption)) }
+    let chart = |fineness| {
+        let x_label = if fineness == first.fineness { "" } else { "time after the change, s" };
+        let mut chart = Chart::new(x_label, "RMSE of x, µm").height(170.0).event(0.0, "");
+        for forgetting in change::FORGETTING {
+            let error = |time: f64| {
+                1e6 * tables.around_change(fineness, forgetting, |other| other == time).sqrt()
+            };
+            chart = chart.line(
+                &format!("λ = {forgetting}"),
+                stretches.clone().map(|row| (row.time, error(row.time))),
+            );
+        }
+        chart
+    };
+    let caption = format!(
+        "The cart loses half its mass at the dashed line. A-priori error of the selected Chebyshev model, over \
+         stretches of 2.5 s: above with the stand-in's sensors, whose steps hide most of the change, and below with \
+         sensors {} times finer.",
+        change::FINENESS[1]
+    );
+    html! { h3 { "What forgetting is for" } (figures.show(NAME, stack(change::FINENESS.map(chart)), caption)) }
 }

@@ -13,30 +13,20 @@ pub fn overview(claims: &[Claim]) -> Markup {
             @let with = |verdict: Verdict| claims.iter().filter(move |claim| claim.verdict == verdict.words());
             p {
                 a href={ "#" (claims[0].paper) } { strong { "The " (claims[0].paper) } }
-                ": " (tally(claims)) "."
+                " has " (claims.len()) " claims and checks (" (tally(claims)) ")."
                 @if with(Verdict::DoesNotHold).count() > 0 { " These do not hold:" }
             }
-            ul { @for claim in with(Verdict::DoesNotHold) { li { (claim.claim) "." } } }
+            ul { @for claim in with(Verdict::DoesNotHold) { li { q { (claim.claim) } } } }
         }
     }
 }
 
 fn tally(claims: &[Claim]) -> String {
-    let count = |verdicts: &[Verdict]| {
-        claims
-            .iter()
-            .filter(|claim| verdicts.iter().any(|verdict| verdict.words() == claim.verdict))
-            .count()
+    let count = |verdict: Verdict| {
+        let count = claims.iter().filter(|claim| claim.verdict == verdict.words()).count();
+        (count > 0).then(|| format!("{}: {count}", verdict.words()))
     };
-    format!(
-        "{} claims; holding {}, holding in part or by less {}, ties {}, failing {}, not tested {}",
-        claims.len(),
-        count(&[Verdict::Holds]),
-        count(&[Verdict::InPart, Verdict::HoldsByLess]),
-        count(&[Verdict::Tie]),
-        count(&[Verdict::DoesNotHold]),
-        count(&[Verdict::NotTested]),
-    )
+    Verdict::ALL.into_iter().filter_map(count).collect::<Vec<_>>().join("; ")
 }
 
 /// The table of one paper's claims. `method` says how its figures were computed.
