@@ -1,4 +1,4 @@
-//! Recursive least squares, Kalman filters and least-squares solvers.
+#![doc = include_str!("../README.md")]
 
 pub mod batch;
 mod check;

@@ -54,9 +54,21 @@ const COUNT: &str = "the number of regressors";
 const STARTING_WEIGHTS: &str = "the starting weights";
 const INITIAL_VARIANCE: &str = "the initial variance P0";
 
-#[inline]
+/// A dot product in partial sums, which the compiler may keep in vector lanes.
+#[inline(always)]
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) =
+        (a[..b.len()].as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (a, b) in a_blocks.iter().zip(b_blocks) {
+        for lane in 0..4 {
+            sums[lane] += a[lane] * b[lane];
+        }
+    }
+    a_rest
+        .iter()
+        .zip(b_rest)
+        .fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, (a, b)| sum + a * b)
 }
 
 /// Why an update came out not finite. Steps test only their results, and look for the cause afterwards.

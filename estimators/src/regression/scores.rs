@@ -1,12 +1,12 @@
 //! Many settings of the closed-form filter on one record, a setting to each vector lane.
 
 use super::{COUNT, REGRESSORS, Variances};
-use crate::simd::{Isa, LANES, Quad, vectorized};
+use crate::simd::{Isa, LANES, Quad, sized};
 use crate::{Error, check};
 
 /// The vectors that take each row in turn. They are independent, so the processor overlaps their divisions, and
 /// few enough that their states stay in the first cache.
-const IN_FLIGHT: usize = 16;
+const IN_FLIGHT: usize = 8;
 
 /// The mean squared a-priori error of a fresh [`KalmanRegression`](crate::KalmanRegression) on one record, for each
 /// of many settings. This is the objective for tuning P₀, Q and R, at a fraction of the cost of a run for each.
@@ -33,19 +33,13 @@ pub fn score_variances(
     for batch in
         settings.chunks(settings.len().div_ceil(batches).next_multiple_of(LANES).max(LANES))
     {
-        macro_rules! with_size {
-            ($($known:literal)*) => {
-                match size {
-                    $($known => vectorized!(|isa| {
-                        run(isa, regressors, targets, batch, &mut [isa.splat(0.0); $known], &mut scores)
-                    }),)*
-                    _ => vectorized!(|isa| {
-                        run(isa, regressors, targets, batch, &mut vec![isa.splat(0.0); size], &mut scores)
-                    }),
-                }
-            };
-        }
-        with_size!(1 2 3 4 5 6);
+        sized!(size, [1 2 3 4 5 6 7 8], |isa, SIZE| {
+            if SIZE == 0 {
+                run(isa, (regressors, targets), batch, &mut vec![isa.splat(0.0); 2 * size], &mut scores);
+            } else {
+                run(isa, (regressors, targets), batch, &mut [isa.splat(0.0); 2 * SIZE], &mut scores);
+            }
+        });
     }
     scores.truncate(settings.len());
     // A value that is not finite spoils every score, so the record needs no check until one is spoilt.
@@ -62,24 +56,24 @@ struct Scalars<Q> {
     drift: Q,
     noise: Q,
     squared_errors: Q,
+    /// The last row's error, and its 1 / (R + xᵀP·x).
     error: Q,
-    /// 1 / (R + xᵀP·x).
     precision: Q,
 }
 
-/// Appends a score for each lane. `px` has an entry for each weight: when it is an array, the loops over the weights
-/// unroll and it lives in registers.
+/// Appends a score for each lane. `scratch` has two entries for each weight: when it is an array, the loops over the
+/// weights unroll and it lives in registers.
 #[inline(always)]
 fn run<I: Isa>(
     isa: I,
-    regressors: &[f64],
-    targets: &[f64],
+    (regressors, targets): (&[f64], &[f64]),
     settings: &[Variances],
-    px: &mut [I::Quad],
+    scratch: &mut [I::Quad],
     scores: &mut Vec<f64>,
 ) {
-    let (n, zero) = (px.len(), isa.splat(0.0));
-    // For each vector: the weights, P·x, and the lower triangle of P, row by row.
+    let (n, zero) = (scratch.len() / 2, isa.splat(0.0));
+    let (last_px, px) = scratch.split_at_mut(n);
+    // For each vector: the weights, the last row's P·x, and the lower triangle of P, row by row.
     let stride = 2 * n + n * (n + 1) / 2;
     let mut states = vec![zero; stride * settings.len().div_ceil(LANES)];
     let mut scalars = Vec::new();
@@ -87,49 +81,45 @@ fn run<I: Isa>(
         let lanes: [Variances; LANES] =
             std::array::from_fn(|lane| group[lane.min(group.len() - 1)]);
         for i in 0..n {
-            state[2 * n + i * (i + 3) / 2] = isa.quad(lanes.map(|lane| lane.initial + lane.drift));
+            state[2 * n + i * (i + 3) / 2] = isa.quad(lanes.map(|lane| lane.initial));
         }
         let (drift, noise) =
             (isa.quad(lanes.map(|lane| lane.drift)), isa.quad(lanes.map(|lane| lane.noise)));
         scalars.push(Scalars { drift, noise, squared_errors: zero, error: zero, precision: zero });
     }
 
-    for (x, &target) in regressors.chunks_exact(n).zip(targets) {
+    let mut x = vec![zero; n];
+    for (row, &target) in regressors.chunks_exact(n).zip(targets) {
+        for i in 0..n {
+            x[i] = isa.splat(row[i]);
+        }
+        // Each row finishes the update of the one before, so P is read and written once and no division is awaited.
         for (state, scalars) in states.chunks_exact_mut(stride).zip(&mut scalars) {
             let (weights, rest) = state.split_at_mut(n);
             let (saved, p) = rest.split_at_mut(n);
+            let mut error = isa.splat(target);
             for i in 0..n {
-                let row = &p[i * (i + 1) / 2..][..=i];
-                px[i] = row[i] * isa.splat(x[i]);
+                last_px[i] = saved[i];
+                let gain = last_px[i] * scalars.precision;
+                weights[i] = weights[i].add_product(gain, scalars.error);
+                error = error.sub_product(weights[i], x[i]);
+                let row = &mut p[i * (i + 1) / 2..][..=i];
+                row[i] = row[i].sub_product(gain, last_px[i]) + scalars.drift;
+                let mut sum = row[i] * x[i];
                 for j in 0..i {
-                    px[i] = px[i].add_product(row[j], isa.splat(x[j]));
-                    px[j] = px[j].add_product(row[j], isa.splat(x[i]));
+                    row[j] = row[j].sub_product(gain, last_px[j]);
+                    sum = sum.add_product(row[j], x[j]);
+                    px[j] = px[j].add_product(row[j], x[i]);
                 }
+                px[i] = sum;
             }
-            let (mut error, mut variance) = (isa.splat(target), scalars.noise);
+            let mut variance = scalars.noise;
             for i in 0..n {
-                error = error.sub_product(weights[i], isa.splat(x[i]));
-                variance = variance.add_product(px[i], isa.splat(x[i]));
+                variance = variance.add_product(px[i], x[i]);
                 saved[i] = px[i];
             }
-            scalars.error = error;
-            scalars.precision = isa.splat(1.0) / variance;
-        }
-        for (state, scalars) in states.chunks_exact_mut(stride).zip(&mut scalars) {
-            let (weights, rest) = state.split_at_mut(n);
-            let (saved, p) = rest.split_at_mut(n);
-            let Scalars { drift, error, precision, .. } = *scalars;
             scalars.squared_errors = scalars.squared_errors.add_product(error, error);
-            for i in 0..n {
-                px[i] = saved[i];
-                let gain = px[i] * precision;
-                weights[i] = weights[i].add_product(gain, error);
-                let row = &mut p[i * (i + 1) / 2..][..=i];
-                for j in 0..i {
-                    row[j] = row[j].sub_product(gain, px[j]);
-                }
-                row[i] = row[i].sub_product(gain, px[i]) + drift;
-            }
+            (scalars.error, scalars.precision) = (error, isa.splat(1.0) / variance);
         }
     }
 

@@ -55,7 +55,7 @@ impl TextbookRls {
         self.row.fill(0.0);
         for ((p_row, px), x_i) in self.covariance.chunks_exact(x.len()).zip(&mut self.column).zip(x)
         {
-            *px = dot_in_lanes(p_row, x);
+            *px = dot(p_row, x);
             for (xp, p) in self.row.iter_mut().zip(p_row) {
                 *xp += x_i * p;
             }
@@ -75,19 +75,6 @@ impl TextbookRls {
         }
         Some(error)
     }
-}
-
-/// A dot product in partial sums, which the compiler may keep in vector lanes.
-#[inline(always)]
-fn dot_in_lanes(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a_blocks.iter().zip(b_blocks) {
-        for lane in 0..8 {
-            sums[lane] += a[lane] * b[lane];
-        }
-    }
-    sums.iter().sum::<f64>() + dot(a_rest, b_rest)
 }
 
 impl Regression for TextbookRls {

@@ -107,9 +107,10 @@ impl Quad for Avx2 {
 
     #[inline(always)]
     fn sums([a, b, c, d]: [Self; LANES]) -> Self {
-        let ([ab_even, ab_odd], [cd_even, cd_odd]) = (a.interleave(b), c.interleave(d));
-        let [low, high] = (ab_even + ab_odd).halves(cd_even + cd_odd);
-        low + high
+        // Halves first: the other order compiles to horizontal adds, which are slow.
+        let ([ac_low, ac_high], [bd_low, bd_high]) = (a.halves(c), b.halves(d));
+        let [even, odd] = (ac_low + ac_high).interleave(bd_low + bd_high);
+        even + odd
     }
 
     #[inline(always)]

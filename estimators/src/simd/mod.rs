@@ -68,12 +68,14 @@ pub(crate) trait Isa: Copy {
     /// Block number `index` of `values`, with zeros past their end.
     #[inline(always)]
     fn load_padded(self, values: &[f64], index: usize) -> Self::Quad {
-        match values[index * LANES..] {
-            [a, b, c, d, ..] => self.quad([a, b, c, d]),
+        if let Some(&whole) = values.as_chunks().0.get(index) {
+            return self.quad(whole);
+        }
+        match *values.as_chunks::<LANES>().1 {
             [a, b, c] => self.quad([a, b, c, 0.0]),
             [a, b] => self.quad([a, b, 0.0, 0.0]),
             [a] => self.quad([a, 0.0, 0.0, 0.0]),
-            [] => self.splat(0.0),
+            _ => self.splat(0.0),
         }
     }
 }
@@ -128,6 +130,31 @@ macro_rules! vectorized {
     };
 }
 pub(crate) use vectorized;
+
+/// As [`vectorized`], with a copy of the body for each of the listed sizes, in which the named constant is
+/// that size. In the copy for all other sizes it is 0.
+macro_rules! sized {
+    ($size:expr, [$($known:literal)*], |$isa:ident, $name:ident| $body:expr) => {
+        'sized: {
+            #[cfg(target_arch = "x86_64")]
+            if let Some($isa) = $crate::simd::avx2_if_present() {
+                match $size {
+                    $($known => break 'sized $isa.vectorize($crate::simd::once(
+                        #[inline(always)]
+                        || {
+                            const $name: usize = $known;
+                            $body
+                        },
+                    )),)*
+                    _ => {}
+                }
+            }
+            const $name: usize = 0;
+            break 'sized $crate::simd::vectorized!(|$isa| $body);
+        }
+    };
+}
+pub(crate) use sized;
 
 /// Makes a closure `FnOnce` alone. Any other kind is called through a shim that need not be inlined.
 #[cfg(target_arch = "x86_64")]

@@ -34,6 +34,23 @@ const fn panel_start(panel: usize) -> usize {
     panel * (panel + 1) / 2
 }
 
+/// Runs the body for each panel, with its number of columns a constant so that the loops over them unroll.
+macro_rules! for_each_panel {
+    ($size:expr, |$panel:ident, $columns:ident| $body:block) => {
+        for $panel in 0..$size / LANES {
+            let $columns = LANES;
+            $body
+        }
+        for_each_panel!(@last [1 2 3] $size, |$panel, $columns| $body);
+    };
+    (@last [$($rest:literal)*] $size:expr, |$panel:ident, $columns:ident| $body:block) => {$(
+        if $size % LANES == $rest {
+            let ($panel, $columns) = ($size / LANES, $rest);
+            $body
+        }
+    )*};
+}
+
 impl Factors {
     /// U = I and D = 0.
     pub fn new(size: usize) -> Self {
@@ -62,20 +79,18 @@ impl Factors {
 
     /// The first pass, for a sample of variance `noise`. Returns `noise` + xᵀP·x.
     #[inline(always)]
-    pub fn project<I: Isa>(&self, isa: I, work: &mut [Work], noise: f64) -> f64 {
-        let panels = work.len();
-        let (upper, diagonal) = (&self.upper[..panel_start(panels)], &self.diagonal[..panels]);
+    pub fn project<I: Isa>(&self, isa: I, size: usize, work: &mut [Work], noise: f64) -> f64 {
+        let (upper, diagonal) =
+            (&self.upper[..panel_start(work.len())], &self.diagonal[..work.len()]);
         let mut total = isa.splat(noise);
-        for panel in 0..panels {
-            let tiles = &upper[panel_start(panel)..][..=panel];
-            let mut columns = [isa.splat(0.0); LANES];
-            for (tile, Work { x, .. }) in tiles.iter().zip(&*work) {
-                for k in 0..LANES {
-                    columns[k] = columns[k].add_product(isa.load(&tile[k]), isa.load(x));
+        for_each_panel!(size, |panel, columns| {
+            let mut sums = [isa.splat(0.0); LANES];
+            for (tile, Work { x, .. }) in upper[panel_start(panel)..][..=panel].iter().zip(&*work) {
+                for k in 0..columns {
+                    sums[k] = sums[k].add_product(isa.load(&tile[k]), isa.load(x));
                 }
             }
-            let f = Quad::sums(columns);
-            let d = isa.load(&diagonal[panel]);
+            let (f, d) = (Quad::sums(sums), isa.load(&diagonal[panel]));
             let scaled = d * f;
             let within = (scaled * f).running_sum();
             let after = total + within;
@@ -84,33 +99,39 @@ impl Factors {
             let work = &mut work[panel];
             (work.f, work.scaled) = (f.block(), scaled.block());
             (work.step, work.shrunk) = ((f / before).block(), (d * (before / after)).block());
-        }
+        });
         total.block().0[0]
     }
 
     /// The second pass: updates U and finds the gain. The caller sets D, from [`Work::shrunk`].
     #[inline(always)]
-    pub fn rotate<I: Isa>(&mut self, isa: I, work: &mut [Work]) {
+    pub fn rotate<I: Isa>(&mut self, isa: I, size: usize, work: &mut [Work]) {
         let upper = &mut self.upper[..panel_start(work.len())];
-        for panel in 0..work.len() {
+        for_each_panel!(size, |panel, columns| {
             let (mut step, mut scaled) = ([isa.splat(0.0); LANES], [isa.splat(0.0); LANES]);
-            for k in 0..LANES {
+            for k in 0..columns {
                 step[k] = isa.splat(work[panel].step.0[k]);
                 scaled[k] = isa.splat(work[panel].scaled.0[k]);
             }
-            work[panel].gain = Block::default();
-            for (tile, Work { gain, .. }) in
-                upper[panel_start(panel)..][..=panel].iter_mut().zip(&mut *work)
-            {
+            let (above, last) = upper[panel_start(panel)..][..=panel].split_at_mut(panel);
+            for (tile, Work { gain, .. }) in above.iter_mut().zip(&mut *work) {
                 let mut sum = isa.load(gain);
-                for k in 0..LANES {
+                for k in 0..columns {
                     let column = isa.load(&tile[k]);
                     tile[k] = column.sub_product(sum, step[k]).block();
                     sum = sum.add_product(column, scaled[k]);
                 }
                 *gain = sum.block();
             }
-        }
+            // The gain of these rows starts here, with a column of the identity.
+            let mut sum = isa.load(&IDENTITY[0]) * scaled[0];
+            for k in 1..columns {
+                let column = isa.load(&last[0][k]);
+                last[0][k] = column.sub_product(sum, step[k]).block();
+                sum = sum.add_product(column, scaled[k]);
+            }
+            work[panel].gain = sum.block();
+        });
     }
 
     /// Leaves the factors and `weights` as they would be had regressor `index` always been 0, with a weight and a

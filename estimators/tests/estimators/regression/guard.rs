@@ -124,14 +124,23 @@ fn stays_accurate_over_ten_million_samples() {
 }
 
 #[test]
-fn frozen_readings_and_drift_do_not_lift_the_cap() {
+fn frozen_readings_do_not_lift_the_cap() {
+    for forgetting in [0.8, 0.95, 0.99, 0.999] {
+        // Quantised sensors at a set point, which the model hits or misses.
+        for (mut trial, miss) in trials(3).zip([0.0, 0.02, 1.0]) {
+            (trial.rls, trial.noise) = (Rls::new(4, forgetting).unwrap(), 0.0);
+            trial.excite(3000, 1.0);
+            let x = trial.normal.array();
+            (0..30_000).for_each(|_| _ = trial.show(x, dot(&x, &BEFORE) + miss));
+            assert!(trial.rls.covariance().iter().all(|p| p.abs() < 3e4), "{forgetting} {miss}");
+        }
+    }
+}
+
+#[test]
+fn drift_on_every_sensor_does_not_lift_the_cap() {
     for mut trial in trials(3) {
         trial.excite(3000, 1.0);
-        // Quantised sensors at a set point, which the model misses a little.
-        (0..20_000).for_each(|_| _ = trial.show([1.0, 0.7, -0.2, 0.4], 0.72));
-        assert!(trial.rls.covariance().iter().all(|p| p.abs() < 1e3));
-        trial.excite(3000, 1.0);
-        // At rest, with slow drift on every sensor.
         let mut drift = [0.0; 5];
         for _ in 0..100_000 {
             drift = drift.map(|value| 0.999 * value + 0.045 * trial.normal.one());
@@ -239,7 +248,6 @@ fn forgets_a_huge_outlier_wherever_it_comes() {
     for (before, size) in [(1000, 1e6), (0, 1e6), (0, 1e9), (1000, 1e12)] {
         for mut trial in trials(4) {
             trial.units = [1e-4; 4];
-            println!("{before} {size}");
             trial.excite(before, 1.0);
             trial.show([0.3, -1.0, size, 0.8], 2.0);
             trial.excite(6000, 1.0);
