@@ -2,11 +2,13 @@
 
 mod core;
 mod extended;
+mod linear;
 mod system;
 mod unscented;
 
 pub use extended::{ExtendedKalmanFilter, KalmanFilter, jacobian_error};
-pub use system::{FnSystem, LinearSystem, System, wrap};
+pub use linear::LinearSystem;
+pub use system::{FnSystem, System, wrap};
 pub use unscented::UnscentedKalmanFilter;
 
 use crate::Error;

@@ -1,8 +1,5 @@
 //! How a user describes a system to the filters.
 
-use crate::regression::dot;
-use crate::{Error, check};
-
 /// A system with a state x, an input u and a measurement z:
 ///
 /// ```text
@@ -110,91 +107,5 @@ impl<F: Fn(&[f64], &[f64], f64, &mut [f64]), H: Fn(&[f64], &mut [f64])> System f
 
     fn measure(&self, x: &[f64], z: &mut [f64]) {
         (self.measure)(x, z);
-    }
-}
-
-/// The [`System`] x ← F·x + B·u, z = H·x. The matrices are those of one step, whatever its `dt`.
-#[derive(Clone, Debug)]
-pub struct LinearSystem {
-    states: usize,
-    inputs: usize,
-    measurements: usize,
-    transition: Vec<f64>,
-    input: Vec<f64>,
-    measurement: Vec<f64>,
-}
-
-impl LinearSystem {
-    /// A system without inputs, from F and H, each row by row.
-    ///
-    /// # Errors
-    /// Unless both are finite, F is square and H has whole rows of the same length.
-    pub fn new(transition: &[f64], measurement: &[f64]) -> Result<Self, Error> {
-        let states = transition.len().isqrt().max(1);
-        check::vector("the square matrix F", transition, states * states)?;
-        check::vector(
-            "the matrix H",
-            measurement,
-            measurement.len().max(1).next_multiple_of(states),
-        )?;
-        Ok(Self {
-            states,
-            inputs: 0,
-            measurements: measurement.len() / states,
-            transition: transition.to_vec(),
-            input: Vec::new(),
-            measurement: measurement.to_vec(),
-        })
-    }
-
-    /// Adds B, row by row.
-    ///
-    /// # Errors
-    /// Unless it is finite and has a whole row for each state.
-    pub fn with_input(self, input: &[f64]) -> Result<Self, Error> {
-        check::vector("the matrix B", input, input.len().next_multiple_of(self.states))?;
-        Ok(Self { inputs: input.len() / self.states, input: input.to_vec(), ..self })
-    }
-}
-
-impl System for LinearSystem {
-    fn states(&self) -> usize {
-        self.states
-    }
-
-    fn measurements(&self) -> usize {
-        self.measurements
-    }
-
-    fn inputs(&self) -> usize {
-        self.inputs
-    }
-
-    #[inline]
-    fn transition(&self, x: &[f64], u: &[f64], _dt: f64, next: &mut [f64]) {
-        for (i, next) in next.iter_mut().enumerate() {
-            *next = dot(&self.transition[i * x.len()..], x) + dot(&self.input[i * u.len()..], u);
-        }
-    }
-
-    #[inline]
-    fn measure(&self, x: &[f64], z: &mut [f64]) {
-        for (i, z) in z.iter_mut().enumerate() {
-            *z = dot(&self.measurement[i * x.len()..], x);
-        }
-    }
-
-    fn transition_jacobian(&self, _x: &[f64], _u: &[f64], _dt: f64, jacobian: &mut [f64]) -> bool {
-        jacobian.copy_from_slice(&self.transition);
-        true
-    }
-
-    fn measurement_jacobian(&self, _x: &[f64], jacobian: &mut [f64]) -> bool {
-        jacobian.copy_from_slice(&self.measurement);
-        true
-    }
-
-    fn has_constant_jacobians(&self) -> bool {
-        true
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Gaussian, Matrix};
 use crate::Error;
-use crate::simd::{Isa, Quad, vectorized};
+use crate::simd::{Block, Isa, LANES, Quad, flat, vectorized, zeros};
 
 /// The update x ← x + K·ν and P ← P − K·S·Kᵀ, with K = C·S⁻¹.
 ///
@@ -14,7 +14,11 @@ pub(crate) struct Correction {
     /// Cᵀ, the covariance of measurement with state. The caller sets it, and `apply` consumes it.
     pub cross: Matrix,
     /// L⁻¹·ν.
-    innovation: Vec<f64>,
+    innovation: Vec<Block>,
+    /// D⁻¹·L⁻¹·ν.
+    weights: Vec<f64>,
+    /// The present column of L.
+    factors: Vec<Block>,
     /// D, with NaN for a missing component.
     pub pivots: Vec<f64>,
     /// The rows of S, as the elimination leaves them.
@@ -27,7 +31,9 @@ impl Correction {
     pub fn new(states: usize, measurements: usize) -> Self {
         Self {
             cross: Matrix::zeros(measurements, states),
-            innovation: vec![0.0; measurements],
+            innovation: zeros(measurements),
+            weights: vec![0.0; measurements],
+            factors: zeros(measurements),
             pivots: vec![0.0; measurements],
             reduced: Matrix::zeros(measurements, measurements),
             scaled: Matrix::zeros(measurements, states),
@@ -56,56 +62,48 @@ impl Correction {
         posterior: &mut Gaussian,
     ) -> Result<f64, Error> {
         let (given, s) = (innovation.mean(), &innovation.covariance);
-        let (measurements, panels) = (s.rows, prior.mean.len());
-        let rounding = f64::EPSILON * (2.0 + 0.25 * (prior.covariance.rows + measurements) as f64);
+        let rounding = f64::EPSILON * (2.0 + 0.25 * (prior.covariance.rows + s.rows) as f64);
         let (mut nis, mut exact) = (0.0, false);
-        for j in 0..measurements {
-            let missing = given[j].is_nan();
-            let (mut innovation, mut pivot) = (given[j], s.get(j, j) * (1.0 + rounding));
-            // Column j of `reduced` becomes row j of L, once its entries have served as row j of L·D.
-            for k in 0..j {
-                if self.pivots[k].is_nan() {
-                    self.reduced.set(k, j, 0.0);
-                    self.reduced.set(j, k, 0.0);
-                    continue;
-                }
-                let mut entry = s.get(j, k);
-                for i in 0..k {
-                    entry -= self.reduced.get(j, i) * self.reduced.get(i, k);
-                }
-                let factor = entry * self.reduced.get(k, k);
-                self.reduced.set(j, k, entry);
-                self.reduced.set(k, j, factor);
-                pivot -= factor * entry;
-                innovation -= factor * self.innovation[k];
-            }
-            let mut precision = 0.0;
-            if missing {
-                (innovation, pivot) = (0.0, f64::NAN);
-            } else {
-                let noiseless = noise.get(j, j) == 0.0;
-                if pivot <= if noiseless { 8.0 * rounding * s.get(j, j) } else { 0.0 } {
+        self.reduced.copy_from(s);
+        for (copy, block) in self.innovation.iter_mut().zip(&innovation.mean) {
+            *copy = isa.load(block).block();
+        }
+        for (j, (given, saved_pivot)) in given.iter().zip(&mut self.pivots).enumerate() {
+            let (mut innovation, mut precision) = (0.0, 0.0);
+            *saved_pivot = f64::NAN;
+            if !given.is_nan() {
+                let (margin, noiseless) = (rounding * s.get(j, j), noise.get(j, j) == 0.0);
+                let pivot = self.reduced.get(j, j) + margin;
+                if pivot <= if noiseless { 8.0 * margin } else { 0.0 } {
                     return Err(Error::Singular { index: j });
                 }
                 exact |= noiseless;
-                precision = 1.0 / pivot;
+                (innovation, precision, *saved_pivot) =
+                    (flat(&self.innovation)[j], 1.0 / pivot, pivot);
             }
-            (self.innovation[j], self.pivots[j]) = (innovation, pivot);
-            self.reduced.set(j, j, precision);
-            nis += innovation * innovation * precision;
-            for panel in 0..panels {
-                let mut row = isa.load(self.cross.block(j, panel));
-                for (k, earlier) in self.cross.panel(panel)[..j].iter().enumerate() {
-                    row = row.sub_product(isa.splat(self.reduced.get(k, j)), isa.load(earlier));
-                }
-                *self.cross.block_mut(j, panel) = row.block();
+            self.weights[j] = innovation * precision;
+            nis += innovation * self.weights[j];
+            for panel in j / LANES..s.panels() {
+                let factors = isa.load(self.reduced.block(j, panel)) * isa.splat(precision);
+                self.factors[panel] = factors.block();
+                self.innovation[panel] = isa
+                    .load(&self.innovation[panel])
+                    .sub_product(factors, isa.splat(innovation))
+                    .block();
+            }
+            let factors = &flat(&self.factors)[j + 1..s.rows];
+            for panel in j / LANES..s.panels() {
+                eliminate(isa, &mut self.reduced.panel_mut(panel)[j..], factors);
+            }
+            for panel in 0..prior.mean.len() {
+                let row = eliminate(isa, &mut self.cross.panel_mut(panel)[j..], factors);
                 *self.scaled.block_mut(j, panel) = (row * isa.splat(-precision)).block();
             }
         }
         for (panel, (out, mean)) in posterior.mean.iter_mut().zip(&prior.mean).enumerate() {
             let mut mean = isa.load(mean);
-            for (row, &innovation) in self.scaled.panel(panel).iter().zip(&self.innovation) {
-                mean = mean.sub_product(isa.load(row), isa.splat(innovation));
+            for (row, &weight) in self.cross.panel(panel).iter().zip(&self.weights) {
+                mean = mean.add_product(isa.load(row), isa.splat(weight));
             }
             *out = mean.block();
         }
@@ -121,6 +119,16 @@ impl Correction {
         }
         if finite && nis.is_finite() { Ok(nis) } else { Err(Error::Overflow) }
     }
+}
+
+/// Takes multiples of the first row, which it returns, from the others.
+#[inline(always)]
+fn eliminate<I: Isa>(isa: I, rows: &mut [Block], factors: &[f64]) -> I::Quad {
+    let first = isa.load(&rows[0]);
+    for (row, &factor) in rows[1..].iter_mut().zip(factors) {
+        *row = isa.load(row).sub_product(isa.splat(factor), first).block();
+    }
+    first
 }
 
 /// After a measurement without noise, a variance that is only rounding error is 0, and so are its covariances.

@@ -1,7 +1,6 @@
 //! Small dense matrices, laid out for the products of a filter step.
 
-use crate::simd::{Block, IDENTITY, Isa, LANES, Quad, Tile};
-use crate::{Error, check};
+use crate::simd::{Block, IDENTITY, Isa, LANES, Quad, Tile, vectorized};
 
 /// A matrix in panels of four columns, each panel a block for each row. Rows and columns are padded with zeros to
 /// whole tiles, so a tile of AᵀB comes from one walk down a panel of each.
@@ -9,46 +8,57 @@ use crate::{Error, check};
 pub(crate) struct Matrix {
     pub rows: usize,
     pub columns: usize,
+    /// The same in tiles.
+    height: usize,
+    width: usize,
     tiles: Vec<Tile>,
 }
 
 impl Matrix {
     pub fn zeros(rows: usize, columns: usize) -> Self {
-        Self {
-            rows,
-            columns,
-            tiles: vec![Tile::default(); rows.div_ceil(LANES) * columns.div_ceil(LANES)],
-        }
+        let (height, width) = (rows.div_ceil(LANES), columns.div_ceil(LANES));
+        Self { rows, columns, height, width, tiles: vec![Tile::default(); height * width] }
+    }
+
+    pub fn from_fn(rows: usize, columns: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let mut matrix = Self::zeros(rows, columns);
+        (0..rows).for_each(|i| (0..columns).for_each(|j| matrix.set(i, j, entry(i, j))));
+        matrix
     }
 
     #[inline(always)]
     pub fn panels(&self) -> usize {
-        self.columns.div_ceil(LANES)
+        self.width
     }
 
     #[inline(always)]
     pub fn tile(&self, down: usize, panel: usize) -> &Tile {
-        &self.tiles[panel * self.rows.div_ceil(LANES) + down]
+        &self.tiles[panel * self.height + down]
     }
 
     #[inline(always)]
     fn tile_mut(&mut self, down: usize, panel: usize) -> &mut Tile {
-        &mut self.tiles[panel * self.rows.div_ceil(LANES) + down]
+        &mut self.tiles[panel * self.height + down]
     }
 
     #[inline(always)]
     pub fn panel(&self, panel: usize) -> &[Block] {
-        &self.tiles.as_flattened()[panel * self.rows.next_multiple_of(LANES)..][..self.rows]
+        &self.tiles.as_flattened()[panel * self.height * LANES..][..self.rows]
+    }
+
+    #[inline(always)]
+    pub fn panel_mut(&mut self, panel: usize) -> &mut [Block] {
+        &mut self.tiles.as_flattened_mut()[panel * self.height * LANES..][..self.rows]
     }
 
     #[inline(always)]
     pub fn block(&self, row: usize, panel: usize) -> &Block {
-        &self.tile(row / LANES, panel)[row % LANES]
+        &self.tiles.as_flattened()[panel * self.height * LANES + row]
     }
 
     #[inline(always)]
     pub fn block_mut(&mut self, row: usize, panel: usize) -> &mut Block {
-        &mut self.tile_mut(row / LANES, panel)[row % LANES]
+        &mut self.tiles.as_flattened_mut()[panel * self.height * LANES + row]
     }
 
     #[inline(always)]
@@ -67,16 +77,51 @@ impl Matrix {
             .collect()
     }
 
+    /// Short copies are faster in line than through a call.
+    #[inline(always)]
+    pub fn copy_from(&mut self, other: &Self) {
+        if let ([only], [other]) = (&mut self.tiles[..], &other.tiles[..]) {
+            *only = *other;
+        } else {
+            self.tiles.copy_from_slice(&other.tiles);
+        }
+    }
+
+    /// Sets `out` to the rows weighted by `x` and then by `rest`.
+    pub fn combine_rows(&self, x: &[f64], rest: &[f64], out: &mut [f64]) {
+        vectorized!(|isa| for (panel, out) in (0..self.width).zip(out.chunks_mut(LANES)) {
+            let (first, last) = self.panel(panel).split_at(x.len().min(self.rows));
+            let mut sum = isa.splat(0.0);
+            for (rows, weights) in [(first, x), (last, rest)] {
+                for (row, &weight) in rows.iter().zip(weights) {
+                    sum = sum.add_product(isa.load(row), isa.splat(weight));
+                }
+            }
+            let sum = sum.block().0;
+            // Lengths known at compile time spare a call to copy.
+            match out {
+                [_, _, _, _] => out.copy_from_slice(&sum),
+                _ => {
+                    for (lane, &value) in sum.iter().enumerate() {
+                        if let Some(out) = out.get_mut(lane) {
+                            *out = value;
+                        }
+                    }
+                }
+            }
+        });
+    }
+
     /// Becomes the transpose of the matrix whose rows are in `values`.
     #[inline(always)]
     pub fn set_transposed<I: Isa>(&mut self, isa: I, values: &[f64]) {
         for panel in 0..self.panels() {
-            for down in 0..self.rows.div_ceil(LANES) {
+            for down in 0..self.height {
                 let mut tile = [isa.splat(0.0); LANES];
-                for k in 0..LANES {
+                for (k, row) in tile.iter_mut().enumerate() {
                     let column = panel * LANES + k;
                     if column < self.columns {
-                        tile[k] = isa.load_padded(&values[column * self.rows..][..self.rows], down);
+                        *row = isa.load_padded(&values[column * self.rows..][..self.rows], down);
                     }
                 }
                 self.store(down, panel, Quad::transpose(tile));
@@ -189,80 +234,6 @@ impl Matrix {
             self.store(panel, panel, tile);
         }
     }
-
-    /// Becomes Lᵀ, for the lower Cholesky factor L of a positive semidefinite `p`. A pivot that is 0 to within
-    /// rounding gives a row of zeros; returns how many did.
-    #[inline(always)]
-    pub fn set_cholesky<I: Isa>(&mut self, isa: I, p: &Self) -> usize {
-        let (mut dropped, zero) = (0, isa.splat(0.0));
-        for j in 0..p.rows {
-            let (first, lane) = (j / LANES, j % LANES);
-            let mut scale = zero;
-            for panel in first..p.panels() {
-                let mut row = isa.load(p.block(j, panel));
-                for (a, b) in self.panel(first)[..j].iter().zip(self.panel(panel)) {
-                    row = row.sub_product(isa.splat(a.0[lane]), isa.load(b));
-                }
-                if panel == first {
-                    let pivot = row.block().0[lane];
-                    if pivot > f64::EPSILON * p.get(j, j) {
-                        // The root and the division run side by side.
-                        scale = isa.splat(pivot.sqrt() * (1.0 / pivot));
-                    } else {
-                        dropped += 1;
-                    }
-                    row =
-                        isa.splat(lane as f64).if_above(isa.quad([0.0, 1.0, 2.0, 3.0]), zero, row);
-                }
-                *self.block_mut(j, panel) = (row * scale).block();
-            }
-        }
-        dropped
-    }
-
-    /// The room that [`set_covariance`](Self::set_covariance) needs.
-    pub fn scratch(size: usize) -> [Self; 2] {
-        [Self::zeros(size, size), Self::zeros(size, size)]
-    }
-
-    /// Becomes the covariance whose rows are in `values`, once they are found symmetric and positive semidefinite.
-    pub fn set_covariance(
-        &mut self,
-        name: &'static str,
-        values: &[f64],
-        scratch: &mut [Self; 2],
-    ) -> Result<(), Error> {
-        /// The rounding that a matrix computed by the caller may carry, relative to its variances.
-        const TOLERANCE: f64 = 1e-9;
-        let n = self.rows;
-        check::vector(name, values, n * n)?;
-        let [lenient, root] = scratch;
-        let mut zero_variances = 0;
-        for i in 0..n {
-            let variance = values[i * n + i];
-            check::setting(name, "without a negative variance", variance, variance >= 0.0)?;
-            zero_variances += usize::from(variance == 0.0);
-            lenient.set(i, i, variance * (1.0 + TOLERANCE));
-            for j in 0..i {
-                let (below, above) = (values[i * n + j], values[j * n + i]);
-                let bound = variance.sqrt() * values[j * n + j].sqrt();
-                if below.abs().max(above.abs()) > bound * (1.0 + TOLERANCE) {
-                    return Err(Error::Covariance { name, rule: "positive semidefinite" });
-                }
-                if (below - above).abs() > bound * TOLERANCE {
-                    return Err(Error::Covariance { name, rule: "symmetric" });
-                }
-                lenient.set(i, j, below);
-                lenient.set(j, i, below);
-            }
-        }
-        if root.set_cholesky(crate::simd::Portable, lenient) > zero_variances {
-            return Err(Error::Covariance { name, rule: "positive semidefinite" });
-        }
-        self.tiles.copy_from_slice(&lenient.tiles);
-        (0..n).for_each(|i| self.set(i, i, values[i * n + i]));
-        Ok(())
-    }
 }
 
 #[inline(always)]
@@ -292,6 +263,7 @@ fn product_tiles<I: Isa, const N: usize>(
     b: [&[Block]; N],
 ) -> [[I::Quad; LANES]; N] {
     let mut tiles = [[isa.splat(0.0); LANES]; N];
+    assert!(b.iter().all(|b| b.len() == a.len()), "spares the loop its bounds checks");
     for (row, a) in a.iter().enumerate() {
         for (tile, b) in tiles.iter_mut().zip(b) {
             let b = isa.load(&b[row]);

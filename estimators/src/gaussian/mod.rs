@@ -1,5 +1,6 @@
 //! The algebra that every Kalman filter here shares: carry a Gaussian through a function, then condition on it.
 
+mod cholesky;
 mod correction;
 mod linear;
 mod matrix;

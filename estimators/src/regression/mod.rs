@@ -56,9 +56,8 @@ const INITIAL_VARIANCE: &str = "the initial variance P0";
 
 /// A dot product in partial sums, which the compiler may keep in vector lanes.
 #[inline(always)]
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) =
-        (a[..b.len()].as_chunks::<4>(), b.as_chunks::<4>());
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
         for lane in 0..4 {

@@ -207,7 +207,10 @@ fn bad_settings_are_named() {
             "P0 must be positive semidefinite",
         ),
         (settings(&[0.0; 2], &EYE, &[1.0, 0.5, 0.0, 1.0], &[1.0]), "Q must be symmetric"),
-        (settings(&[0.0; 2], &EYE, &EYE, &[-1.0]), "R must be without a negative variance, got -1"),
+        (
+            settings(&[0.0; 2], &EYE, &EYE, &[-1.0]),
+            "R must be a covariance, with no negative variance, got -1",
+        ),
         (settings(&[0.0; 2], &EYE, &EYE, &[f64::NAN]), "R must be finite"),
     ];
     for (settings, words) in cases {
