@@ -138,14 +138,16 @@ impl Dataset {
     }
 
     /// Where a row of a record is in its file, as `log.csv line 12`.
-    pub fn locate(&self, record: usize, row: usize) -> String {
-        let mut records = self
-            .files
-            .iter()
-            .flat_map(|(path, data)| data.records.iter().map(move |rows| (path, data, rows)));
-        records.nth(record).map_or(String::new(), |(path, data, rows)| {
-            format!("{} {}", path.display(), data.locate(rows.start + row))
-        })
+    pub fn locate(&self, mut record: usize, row: usize) -> String {
+        for (path, data) in &self.files {
+            match data.records.get(record) {
+                Some(rows) => {
+                    return format!("{} {}", path.display(), data.locate(rows.start + row));
+                }
+                None => record -= data.records.len(),
+            }
+        }
+        String::new()
     }
 }
 

@@ -12,12 +12,15 @@ use crate::report::validation::model_in_brief;
 /// A left-out NRMSE above this earns advice.
 const POOR: f64 = 0.3;
 
-pub fn as_text(file: &ModelFile) -> Result<String> {
+/// The summary of the fit. Of a longer equation, only `most_terms` are shown.
+pub fn as_text(file: &ModelFile, most_terms: usize) -> Result<String> {
     let (inputs, outputs) = (file.columns.input_names(), file.columns.output_names());
     let mut text = console::paragraph(&model_in_brief(file)) + "\n";
     if let Some(narx) = file.model.as_narx() {
         text.extend(
-            narx.equations(&inputs, &outputs)?.iter().map(|equation| laid_out(equation) + "\n"),
+            narx.equations(&inputs, &outputs)?
+                .iter()
+                .map(|equation| laid_out(equation, most_terms) + "\n"),
         );
     }
     let figure = |value: Option<f64>| significant(value.unwrap_or(f64::NAN), 3);
@@ -41,7 +44,7 @@ pub fn as_text(file: &ModelFile) -> Result<String> {
 }
 
 /// Breaks an equation into lines, before a sign that stands outside brackets.
-fn laid_out(equation: &str) -> String {
+fn laid_out(equation: &str, most_terms: usize) -> String {
     let (mut terms, mut depth, mut start) = (Vec::new(), 0, 0);
     for (at, character) in equation.char_indices() {
         depth += i32::from(character == '(') - i32::from(character == ')');
@@ -51,6 +54,11 @@ fn laid_out(equation: &str) -> String {
         }
     }
     terms.push(&equation[start..]);
+    let rest = format!("+ … (`dynid inspect` shows all {} terms)", terms.len());
+    if terms.len() > most_terms {
+        terms.truncate(most_terms - 1);
+        terms.push(&rest);
+    }
     console::wrapped(terms, "  ", "      ")
 }
 

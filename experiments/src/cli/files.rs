@@ -30,7 +30,7 @@ pub fn check_outputs<'a>(
             folder.display()
         );
         ensure!(!output.is_dir(), "cannot write {}: it is a folder", output.display());
-        if output.exists() && !output.is_file() {
+        if output == Path::new("-") || (output.exists() && !output.is_file()) {
             // A device or a pipe holds nothing to lose.
             continue;
         }

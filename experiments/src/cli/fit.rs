@@ -16,6 +16,8 @@ use crate::data::{ReadOptions, Signal, atomic};
 use crate::model_file::{Columns, ModelFile, Training};
 use crate::report::validation::{self, Findings};
 
+const TERMS_IN_SUMMARY: usize = 20;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// Delimited text, .xlsx, .parquet, .mat or .npy; each file is a run of its own
@@ -179,7 +181,11 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         let spikes =
             spikes.map_or(String::new(), |spikes| format!("\n{}", console::paragraph(&spikes)));
-        format!("{}{spikes}\nWrote {}.\n", description::as_text(&file)?, args.output.display())
+        format!(
+            "{}{spikes}\nWrote {}.\n",
+            description::as_text(&file, TERMS_IN_SUMMARY)?,
+            args.output.display()
+        )
     };
     Ok(stdout().write_all(text.as_bytes())?)
 }

@@ -26,7 +26,7 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         format!(
             "{}\n{}\nIts default warm-up is {} rows.\n",
-            description::as_text(&file)?,
+            description::as_text(&file, usize::MAX)?,
             ranges(&file),
             file.model.warmup()
         )

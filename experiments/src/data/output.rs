@@ -12,7 +12,7 @@ use super::{atomic, parquet};
 
 /// Writes a table to `path`: as Parquet if its extension says so, else as CSV. With no path, CSV goes to standard output.
 pub fn write(table: &Table, path: Option<&Path>) -> Result<()> {
-    match path {
+    match path.filter(|&path| path != Path::new("-")) {
         None => write_csv(table, &mut stdout().lock()),
         Some(path) if has_extension(path, "parquet") => {
             atomic::write(path, |file| parquet::write(table, file))

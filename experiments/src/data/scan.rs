@@ -27,7 +27,7 @@ pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions
     let time = match &options.time {
         Some(name) => Some(header.find(name)?),
         None => {
-            header.likely_time().filter(|&column| !columns.contains(&column) && Some(column) != run)
+            header.likely_times().find(|&column| !columns.contains(&column) && Some(column) != run)
         }
     };
     // Where the signals are all that the file has, a row of empty cells is a sample that was lost.
@@ -94,9 +94,13 @@ pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions
         }
         if let Some(Err(error)) = clock.as_mut().map(|clock| clock.read(&mut source)) {
             clock = None;
-            // A column that only had the name of time is left alone.
+            // A column that is unreadable from its first row may only have had the name of time.
             if row > 0 || options.time.is_some() || options.time_format.is_some() {
                 scan.give_up_time(error, options)?;
+            } else if options.period.is_none()
+                && time.is_some_and(|column| !source.text(column).is_empty())
+            {
+                scan.data.warnings.push(format!("the rows are taken to be evenly spaced, since their times cannot be read: {error:#}"));
             }
         }
         if let Some(text) =

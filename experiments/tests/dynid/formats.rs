@@ -64,6 +64,21 @@ fn truncated_files_are_refused() {
 }
 
 #[test]
+fn damaged_files_never_cause_a_panic() {
+    let folder = Sandbox::new();
+    for file in ["sample.mat", "sample.npy", "sample.parquet"] {
+        let bytes = std::fs::read(Path::new(SAMPLES).join(file)).unwrap();
+        let refused = (0..bytes.len()).step_by(5).filter(|&at| {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= 0x33;
+            folder.write(file, damaged);
+            read(folder.path(""), file, "2", "").is_err()
+        });
+        assert!(refused.count() > 0, "{file}");
+    }
+}
+
+#[test]
 #[ignore = "reads ../shared"]
 fn files_of_real_instruments_read_as_other_tools_read_them() {
     for (file, column, flags, rows, ends, period) in [

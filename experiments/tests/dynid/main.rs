@@ -7,5 +7,7 @@ mod model_file;
 mod modelling;
 mod plant;
 mod reading;
+mod reproduce;
 mod sandbox;
 mod time_columns;
+mod tutorial;

@@ -43,6 +43,23 @@ fn the_period_comes_from_the_time_column_in_its_unit() {
 fn a_column_that_only_has_the_name_of_time_is_left_alone() {
     let temperatures = (0..40).map(|row| 20 + row * 7 % 5);
     assert_eq!(read(with_times("T", temperatures), "y", "").unwrap().period, None);
+    assert_eq!(read("T,time\n20,0\n21,4\n", "T", "").unwrap().period, Some(4.0));
+    assert!(
+        read(with_times("time", ["one", "two"]), "y", "").unwrap().warnings[0].contains("`one`")
+    );
+}
+
+#[test]
+fn dates_in_a_column_of_their_own_complete_the_times_of_day() {
+    let stamps = [
+        "14.03.2024;08:00",
+        "14.03.2024;08:01",
+        "14.03.2024;08:02",
+        "15.03.2024;08:03",
+        "15.03.2024;08:04",
+    ];
+    let data = read(with_times("Date;Time", stamps), "y", "").unwrap();
+    assert_eq!((data.period, data.records), (Some(60.0), vec![0..3, 3..5]));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{Cell, Header, Notation, Opened, Rows};
+use super::{Cell, Header, Notation, Opened, Rows, guard};
 use crate::data::limits;
 
 /// The cells of one column.
@@ -71,7 +71,7 @@ impl Rows for Arrays {
             if self.arrays[column].is_some() {
                 continue;
             }
-            let array = (self.load)(column)?;
+            let array = guard::decode(|| (self.load)(column))?;
             if column != columns[0] && array.len() != self.rows {
                 bail!(
                     "`{}` has {} values, but `{}` has {}",
@@ -96,6 +96,7 @@ impl Rows for Arrays {
         Ok(self.line <= self.rows)
     }
 
+    #[inline]
     fn cell(&self, column: usize) -> Cell<'_> {
         let row = self.line.wrapping_sub(1);
         let cell = self.arrays[column].as_ref().and_then(|array| match *array {

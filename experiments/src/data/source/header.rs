@@ -126,13 +126,18 @@ impl Header {
         })
     }
 
-    /// The column that looks like time: by its name, or as a first column of date-times or seconds.
-    pub(crate) fn likely_time(&self) -> Option<usize> {
-        let says_time = |name: &String| {
-            let stem = units::split_time_unit(name).0.to_lowercase().replace([' ', '_', '/'], "");
-            ["t", "time", "timestamp", "datetime", "xvalue"].contains(&stem.as_str())
+    /// The columns that look like time, likeliest first: by name, or as a first column of date-times or seconds.
+    pub(crate) fn likely_times(&self) -> impl Iterator<Item = usize> {
+        let named = |words: &'static [&str]| {
+            (0..self.names.len()).filter(move |&column| {
+                let stem = units::split_time_unit(&self.names[column]).0;
+                words.contains(&stem.to_lowercase().replace([' ', '_', '/'], "").as_str())
+            })
         };
         let timed = (self.rows.len() > 1 && self.time_unit(0).is_some()).then_some(0);
-        self.names.iter().position(says_time).or(self.dated).or(timed)
+        named(&["time", "timestamp", "datetime", "xvalue"])
+            .chain(self.dated)
+            .chain(named(&["t"]))
+            .chain(timed)
     }
 }

@@ -1,6 +1,7 @@
 //! A data file of any format, as a stream of rows of cells.
 
 mod arrays;
+mod guard;
 mod header;
 mod layout;
 mod matlab;
@@ -69,6 +70,15 @@ trait Rows {
     }
     fn advance(&mut self) -> Result<bool>;
     fn cell(&self, column: usize) -> Cell<'_>;
+    /// The value of a cell that is empty or an ordinary number. Each format compiles its own, around its `cell`.
+    fn plain_number(&self, column: usize, notation: Notation) -> Option<f64> {
+        match self.cell(column) {
+            Cell::Empty => Some(f64::NAN),
+            Cell::Number(value) => Some(value),
+            Cell::Text(text) => notation.read_plain(text),
+            Cell::Moment { .. } => None,
+        }
+    }
     /// The current row's number, as the user's editor shows it.
     fn line(&self) -> usize;
     fn word_for_line(&self) -> &'static str {
@@ -99,10 +109,10 @@ impl Source {
     pub fn open(path: &Path, spelling: &Spelling) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let opened = match extension.as_str() {
-            "parquet" | "pq" => parquet::open(path),
-            "mat" => matlab::open(path),
-            "npy" => numpy::open(path),
-            "xlsx" | "xlsm" => sheet::open(path, spelling.sheet.as_deref()),
+            "parquet" | "pq" => guard::decode(|| parquet::open(path)),
+            "mat" => guard::decode(|| matlab::open(path)),
+            "npy" => guard::decode(|| numpy::open(path)),
+            "xlsx" | "xlsm" => guard::decode(|| sheet::open(path, spelling.sheet.as_deref())),
             "xls" | "xlsb" | "ods" => {
                 bail!("of spreadsheets, only .xlsx is read; save it as that, or as CSV")
             }
@@ -173,13 +183,7 @@ impl Source {
     /// The number in a column of the current row: finite, or NaN if it is missing.
     #[inline]
     pub fn number(&mut self, column: usize) -> Result<f64> {
-        let plain = match self.rows.cell(column) {
-            Cell::Empty => return Ok(f64::NAN),
-            Cell::Number(value) => Some(value),
-            Cell::Text(text) => self.notation.read_plain(text),
-            Cell::Moment { .. } => None,
-        };
-        let value = match plain {
+        let value = match self.rows.plain_number(column, self.notation) {
             Some(value) if !value.is_infinite() => value,
             _ => self.unusual_number(column).with_context(|| self.place(column))?,
         };

@@ -215,6 +215,7 @@ impl Rows for TextRows {
         }
     }
 
+    #[inline]
     fn cell(&self, column: usize) -> Cell<'_> {
         match separator::unpadded(self.record.get(column).unwrap_or_default()) {
             [] => Cell::Empty,

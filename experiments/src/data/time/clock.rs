@@ -1,5 +1,6 @@
 //! Turns the cells of a time column into seconds.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
@@ -71,6 +72,8 @@ pub(crate) struct Times {
 /// Reads one time column, row by row.
 pub(crate) struct Clock {
     column: usize,
+    /// The column to the left, if it gives the dates for these times of day.
+    dates: Option<usize>,
     format: Option<Format>,
     zone: Option<Tz>,
     kind: Option<Kind>,
@@ -93,6 +96,7 @@ impl Clock {
         let order = if let Some(Format::Order(order)) = format { order } else { Order::DayFirst };
         Self {
             column,
+            dates: None,
             format,
             zone,
             kind: None,
@@ -103,8 +107,16 @@ impl Clock {
 
     /// Reads the source's current row.
     pub fn read(&mut self, source: &mut Source) -> Result<()> {
+        if self.kind == Some(Kind::Number) {
+            let number = source.number(self.column)?;
+            return self.push(Kind::Number, number).with_context(|| source.place(self.column));
+        }
         if self.kind.is_none() {
-            self.example = shortened(&source.text(self.column));
+            self.dates = source
+                .header()
+                .dated
+                .filter(|&dates| dates + 1 == self.column && self.completes(source, dates));
+            self.example = shortened(&self.text(source));
             if matches!(self.format, None | Some(Format::Unit(_)))
                 && calendar::needs_order(&self.example)
             {
@@ -113,13 +125,15 @@ impl Clock {
         }
         let is_number = match source.cell(self.column) {
             Cell::Text(_) if matches!(self.format, Some(Format::Pattern(_))) => false,
-            Cell::Text(_) if self.kind.is_none() => Readings::of(&self.example).any().is_some(),
-            Cell::Text(_) => self.kind == Some(Kind::Number),
+            Cell::Text(_) => self.kind.is_none() && Readings::of(&self.example).any().is_some(),
             Cell::Moment { .. } => false,
             Cell::Empty | Cell::Number(_) => true,
         };
         let read = match source.cell(self.column) {
             Cell::Moment { seconds, utc } => {
+                let day = self.dates.map(|dates| source.cell(dates));
+                let seconds = seconds
+                    + if let Some(Cell::Moment { seconds: day, .. }) = day { day } else { 0.0 };
                 let local = if seconds.abs() < 366.0 * DAY { Kind::TimeOfDay } else { Kind::Local };
                 self.push(if utc { Kind::Utc } else { local }, seconds)
             }
@@ -127,9 +141,29 @@ impl Clock {
                 let number = source.number(self.column)?;
                 self.push(Kind::Number, number)
             }
-            _ => self.read_text(&source.text(self.column)),
+            _ => self.read_text(&self.text(source)),
         };
         read.with_context(|| source.place(self.column))
+    }
+
+    /// Whether the current row has a date in the column `dates`, and a time of day in this one.
+    fn completes(&self, source: &Source, dates: usize) -> bool {
+        match (source.cell(dates), source.cell(self.column)) {
+            (Cell::Moment { seconds: day, .. }, Cell::Moment { seconds, .. }) => {
+                day % DAY == 0.0 && seconds < DAY
+            }
+            (Cell::Text(_), Cell::Text(_)) => calendar::is_date_or_time(&format!(
+                "{} {}",
+                source.text(dates),
+                source.text(self.column)
+            )),
+            _ => false,
+        }
+    }
+
+    fn text<'a>(&self, source: &'a Source) -> Cow<'a, str> {
+        let time = source.text(self.column);
+        self.dates.map_or(time.clone(), |dates| format!("{} {time}", source.text(dates)).into())
     }
 
     fn push(&mut self, kind: Kind, seconds: f64) -> Result<()> {
