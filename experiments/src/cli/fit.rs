@@ -84,33 +84,19 @@ struct Choices {
 
 impl Choices {
     fn options(self) -> Result<FitOptions, WrongCall> {
-        let Self {
-            family,
-            basis,
-            lags,
-            degree,
-            delay,
-            feedthrough,
-            closed_loop,
-            states,
-            single,
-            effort,
-            seed,
-        } = self;
-        let progress = Progress::default();
         let options = FitOptions {
-            family,
-            basis,
-            lags,
-            degree,
-            delay,
-            feedthrough,
-            closed_loop,
-            states,
-            single,
-            effort,
-            seed,
-            progress,
+            family: self.family,
+            basis: self.basis,
+            lags: self.lags,
+            degree: self.degree,
+            delay: self.delay,
+            feedthrough: self.feedthrough,
+            closed_loop: self.closed_loop,
+            states: self.states,
+            single: self.single,
+            effort: self.effort,
+            seed: self.seed,
+            progress: Progress::default(),
         };
         options.check().map_err(|error| WrongCall(error.to_string()))?;
         Ok(options)

@@ -124,6 +124,7 @@ fn a_bad_cell_is_named_by_its_line_wherever_it_stands() {
     for line_end in ["\n", "\r\n", "\r"] {
         for (text, line) in [
             ("Title\n\nu,y\n1,2\n\n\n3,oops\n5,6\n", "line 7, column `y`"),
+            ("u,y\n(0.5),(1.5)\n3,4\n5,6\n", "line 2, column `u`"),
             ("u,y\noops,2\n3,4\n5,6\n", "line 2, column `u`"),
             ("u,y\nBad,Bad\n3,4\n5,6\n", "line 2, column `u`"),
             ("u,y,z\nBad,Off,1\n3,4,5\n5,6,7\n", "line 2, column `u`"),

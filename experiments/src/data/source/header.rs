@@ -78,7 +78,8 @@ impl Header {
     fn matches(&self, wanted: &str) -> Vec<usize> {
         let lower = wanted.to_lowercase();
         let alike = |name: &str| name.to_lowercase() == lower;
-        let tests: [&dyn Fn(usize, &str) -> bool; 5] = [
+        type Test<'a> = &'a dyn Fn(usize, &str) -> bool;
+        let tests: [Test; 5] = [
             &|_, name| name == wanted,
             &|column, _| wanted.parse() == Ok(column + 1),
             &|_, name| alike(name),

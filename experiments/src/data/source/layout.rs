@@ -29,6 +29,11 @@ fn is_word(cell: &str) -> bool {
     !means_missing(cell) && !is_value(cell)
 }
 
+/// Whether a cell has a point, digits and no letter, as `(0.5)` has. That is no name and no unit.
+fn is_misspelled_number(cell: &str) -> bool {
+    cell.contains('.') && cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic)
+}
+
 /// Whether a row that starts with this cell is a remark. `#N/A` and its like are cells.
 pub(super) fn is_comment(first_cell: &[u8]) -> bool {
     match first_cell {
@@ -106,7 +111,7 @@ impl Shape {
             && !is_units(row);
         self.is_spanned_by(row)
             && row.iter().any(|cell| is_word(cell))
-            && !row.iter().any(|cell| is_value(cell))
+            && !row.iter().any(|cell| is_value(cell) || is_misspelled_number(cell))
             && !repeats_a_word
     }
 

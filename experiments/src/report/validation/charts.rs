@@ -28,11 +28,13 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
     let residual = |row: usize| measured[row] - predicted[row];
 
     let verb = if findings.horizon == Horizon::Free { "simulated" } else { "predicted" };
+    // A line bridges the rows that it lacks. If only one of the two did, that would look like an error.
+    let is_predicted = |row: &usize| !predicted[*row].is_nan();
     let draw = |rows: Range<usize>| {
         let (x_label, step) = time_axis(findings.file.period, rows.len());
         let x = |row: usize| (row - rows.start) as f64 * step;
         let mut upper = Chart::new("", &findings.columns.outputs[output].to_string())
-            .line("measured", rows.clone().map(|row| (x(row), measured[row])))
+            .line("measured", rows.clone().filter(is_predicted).map(|row| (x(row), measured[row])))
             .line(verb, rows.clone().map(|row| (x(row), predicted[row])));
         let ends = findings.records.iter().scan(0, |end, record| {
             *end += record.rows();
@@ -43,10 +45,11 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         {
             upper = upper.event(x(start), "");
         }
-        // A zero line of the same length gives both charts one x axis, though the warm-up has no residual.
+        // A zero line of the same length gives both charts one x axis, wherever measurements are missing.
+        let ends = [rows.clone().find(is_predicted), rows.clone().rfind(is_predicted)];
         let lower = Chart::new(x_label, "residual")
             .height(110.0)
-            .line("", [rows.start, rows.end - 1].map(|row| (x(row), 0.0)))
+            .line("", ends.into_iter().flatten().map(|row| (x(row), 0.0)))
             .line("", rows.clone().map(|row| (x(row), residual(row))));
         stack([upper, lower])
     };
@@ -62,7 +65,7 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
     html! {
         (figure(&draw(0..measured.len()), html! {
             "Measured and " (verb) " output, and the residual: measured minus " (verb) "."
-            @if findings.records.len() > 1 { " The runs are drawn end to end." }
+            @if findings.records.len() > 1 { " The runs are drawn end to end, and straight lines bridge their warm-ups." }
         }))
         @if let Some((start, _)) = worst.filter(|_| measured.len() > 3 * CLOSE_UP_ROWS) {
             (figure(&draw(start..start + CLOSE_UP_ROWS), format!("A close-up of the {CLOSE_UP_ROWS} rows with the largest error, from row {}.", start + 1)))
