@@ -66,7 +66,14 @@ fn objective(criterion: &mut Criterion) {
             .sum()
     };
     group.throughput(Throughput::Elements(1));
-    group.bench_function("one_at_a_time", |bencher| {
+    group.bench_function("one_lane", |bencher| {
+        bencher.iter(|| {
+            records
+                .each_ref()
+                .map(|record| score_variances(record, &targets, &settings[..1]).unwrap())
+        });
+    });
+    group.bench_function("learner", |bencher| {
         bencher.iter(|| records.each_ref().map(|record| score(record, black_box(settings[0]))));
     });
 }

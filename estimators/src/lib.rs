@@ -14,4 +14,4 @@ pub use filter::{
     diagonal, jacobian_error, wrap,
 };
 pub use gaussian::SigmaPoints;
-pub use regression::{KalmanRegression, Regression, Rls, TextbookRls, UnscentedRegression, Variances, score_variances};
+pub use regression::{KalmanRegression, Regression, Rls, TextbookRls, UnscentedRegression, Variances, dot, score_variances};

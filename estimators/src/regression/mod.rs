@@ -54,9 +54,9 @@ const COUNT: &str = "the number of regressors";
 const STARTING_WEIGHTS: &str = "the starting weights";
 const INITIAL_VARIANCE: &str = "the initial variance P0";
 
-/// A dot product in partial sums, which the compiler may keep in vector lanes.
+/// The dot product over the shorter slice, in partial sums that the compiler may keep in vector lanes.
 #[inline(always)]
-fn dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (a, b) in a_blocks.iter().zip(b_blocks) {

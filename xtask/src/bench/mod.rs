@@ -3,7 +3,7 @@
 //! To add work, write a module like [`rls`] that lists its cases, and teach a program under `xtask/peers` each side.
 
 mod measure;
-mod programs;
+pub mod programs;
 mod rls;
 
 use std::io::Write;

@@ -41,7 +41,7 @@ impl Programs {
 }
 
 /// Cargo's target folder, which holds this program.
-fn target() -> Result<PathBuf> {
+pub fn target() -> Result<PathBuf> {
     Ok(std::env::current_exe()?
         .ancestors()
         .nth(2)

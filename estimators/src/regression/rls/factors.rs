@@ -3,7 +3,7 @@
 //! Bierman's one loop is split in two passes. The first changes nothing, so a sample can still be refused after it,
 //! and it takes all its divisions as vectors, outside any chain of dependent operations.
 
-use crate::simd::{Block, IDENTITY, Isa, LANES, Quad, Tile, flat, flat_mut, zeros};
+use crate::simd::{Block, IDENTITY, Isa, LANES, Quad, Tile, flat, flat_mut};
 
 /// The working values of an update, for four columns.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,12 +54,19 @@ macro_rules! for_each_panel {
 impl Factors {
     /// U = I and D = 0.
     pub fn new(size: usize) -> Self {
+        let mut factors = Self { upper: Vec::new(), diagonal: Vec::new() };
+        factors.resize(size);
+        factors
+    }
+
+    /// Adds panels with U = I and D = 0, or cuts off the last ones.
+    pub fn resize(&mut self, size: usize) {
         let panels = size.div_ceil(LANES);
-        let mut upper = vec![Tile::default(); panel_start(panels)];
-        for panel in 1..=panels {
-            upper[panel_start(panel) - 1] = IDENTITY;
+        self.upper.resize(panel_start(panels), Tile::default());
+        for panel in self.diagonal.len() + 1..=panels {
+            self.upper[panel_start(panel) - 1] = IDENTITY;
         }
-        Self { upper, diagonal: zeros(size) }
+        self.diagonal.resize(panels, Block::default());
     }
 
     /// An entry of U on or above the diagonal.

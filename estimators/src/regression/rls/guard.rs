@@ -32,27 +32,16 @@ pub(super) struct Watch<T = Block> {
 
 impl<T> Watch<T> {
     pub fn fields(&mut self) -> [&mut T; 9] {
-        let Self {
-            mean_square,
-            count,
-            lowest,
-            age,
-            products,
-            product_squares,
-            squares,
-            recent_product_square,
-            recent_square,
-        } = self;
         [
-            mean_square,
-            count,
-            lowest,
-            age,
-            products,
-            product_squares,
-            squares,
-            recent_product_square,
-            recent_square,
+            &mut self.mean_square,
+            &mut self.count,
+            &mut self.lowest,
+            &mut self.age,
+            &mut self.products,
+            &mut self.product_squares,
+            &mut self.squares,
+            &mut self.recent_product_square,
+            &mut self.recent_square,
         ]
     }
 }
@@ -68,6 +57,10 @@ impl Guard {
         let watch =
             Watch { lowest: Block([initial_variance.unwrap_or(0.0); LANES]), ..Watch::default() };
         Self { watches: vec![watch; size.div_ceil(LANES)], windows: Windows::new(forgetting) }
+    }
+
+    pub fn resize(&mut self, size: usize) {
+        self.watches.resize(size.div_ceil(LANES), Watch::default());
     }
 
     /// Lets a regressor's mean square find its level afresh, starting from `square` if it has none.

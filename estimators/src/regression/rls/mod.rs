@@ -1,5 +1,6 @@
 //! The default recursive least squares.
 
+mod edit;
 mod evidence;
 mod factors;
 mod guard;
