@@ -98,6 +98,19 @@ impl Gram {
         Ok(())
     }
 
+    /// Adds `amount` to one column's sum of squares. A regression then pays that much for the square of its weight.
+    pub fn add_ridge(&mut self, column: usize, amount: f64) -> Result<(), Error> {
+        check::setting(
+            "the column",
+            "below the number of columns",
+            column as f64,
+            column < self.columns,
+        )?;
+        check::not_negative("the ridge", amount)?;
+        self.upper[column * (self.columns + 1)] += amount;
+        Ok(())
+    }
+
     /// The number of columns.
     pub fn columns(&self) -> usize {
         self.columns

@@ -12,6 +12,8 @@ const ROWS: usize = 12_000;
 const DRIVEN: f64 = 0.25;
 /// A relation that leaves less than this of a signal's news is a computation, not a measurement.
 const EXACT: f64 = 1e-4;
+/// The same, for a relation that has every mark of a controller, whose output may have been logged with noise.
+const NEARLY_EXACT: f64 = 0.1;
 
 /// The inputs that past outputs drive. `closed_loop` overrules the test.
 pub(super) fn find(
@@ -29,16 +31,13 @@ pub(super) fn find(
     let lagged = Lagged::new(&segments, scaling, &moving)?;
     let mut driven = Vec::new();
     if let Some(lagged) = lagged {
-        let unstable = lagged.is_unstable()?;
         for (index, &input) in moving.iter().enumerate() {
+            let responses = lagged.responses(index)?;
             let (explained, significant) = lagged.explained_by_outputs(index)?;
-            let is_driven = significant && (explained > DRIVEN || unstable);
-            if std::env::var("NARX_DEBUG").is_ok() {
-                eprintln!(
-                    "feedback: explained {explained:.3} sig {significant} unstable {unstable}"
-                );
-            }
-            if keeps_moving(&segments, input) && lagged.is_computed(index, is_driven)? {
+            let is_driven = significant
+                && (explained > DRIVEN || responses.iter().any(Response::shows_control));
+            let inverse = responses.iter().any(Response::inverts_an_integral_controller);
+            if keeps_moving(&segments, input) && lagged.is_computed(index, is_driven, inverse)? {
                 return Err(Error::FeedbackOnly(Column::Input(input)));
             }
             if is_driven {
@@ -137,36 +136,39 @@ impl Lagged {
         ))
     }
 
-    /// Whether an output's one-step model has a real pole so far above 1 that the record could not have stayed bounded
-    /// without control.
-    fn is_unstable(&self) -> Result<bool, Error> {
-        for output in self.inputs..self.signals {
+    /// How each output's one-step model responds to an input.
+    fn responses(&self, input: usize) -> Result<Vec<Response>, Error> {
+        let of_output = |output: usize| {
             let mut frols = self.regress(output, 0..self.inputs, self.lags)?;
             self.extend(&mut frols, output..output + 1, 1, self.lags);
-            let own = self.column(output, 0)..=self.column(output, self.lags);
-            let weights = frols
-                .chosen()
-                .iter()
-                .zip(frols.weights())
-                .filter(|(column, _)| own.contains(column));
+            let before = frols.residual_squares();
             // 1 − Σ aᵢ z⁻ⁱ tends to 1 for large z, so if it is negative at z, it has a root beyond.
-            let z = 1.0 + 20.0 / self.rows;
-            if weights
-                .map(|(column, weight)| weight / z.powi((column - own.start()) as i32))
-                .sum::<f64>()
-                > 1.0
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+            let unstable = self.polynomial(&frols, output, 1.0 + 20.0 / self.rows) > 1.0;
+            frols.add(self.column(input, 0));
+            Ok(Response {
+                unstable,
+                coupling: 1.0 - frols.residual_squares() / before,
+                instant: self.polynomial(&frols, input, f64::INFINITY),
+                gain: self.polynomial(&frols, input, 1.0)
+                    / (1.0 - self.polynomial(&frols, output, 1.0)),
+            })
+        };
+        (self.inputs..self.signals).map(of_output).collect()
+    }
+
+    /// Σ wₗ z⁻ˡ over the weights of a signal's lags in a regression.
+    fn polynomial(&self, frols: &Frols<'_>, signal: usize, z: f64) -> f64 {
+        let own = self.column(signal, 0)..=self.column(signal, self.lags);
+        let weights =
+            frols.chosen().iter().zip(frols.weights()).filter(|(column, _)| own.contains(column));
+        weights.map(|(column, weight)| weight / z.powi((column - own.start()) as i32)).sum()
     }
 
     /// Whether an input follows exactly from the outputs, as under a controller with a fixed set point.
     ///
     /// A noise-free plant with feedthrough also ties u\[k\] exactly to y\[k\], so unless the input is known to be driven
     /// the relation must look like a controller's: integral action, or a plain gain on an input that is not white.
-    fn is_computed(&self, input: usize, driven: bool) -> Result<bool, Error> {
+    fn is_computed(&self, input: usize, driven: bool, inverse: bool) -> Result<bool, Error> {
         let news = self.regress(input, 0..self.inputs, self.lags)?.residual_squares();
         let spread = self.regress(input, 0..0, 0)?.residual_squares();
         if news < 1e-10 * spread {
@@ -174,13 +176,50 @@ impl Lagged {
         }
         for lags in 0..=3 {
             let mut frols = self.regress(input, input..input + 1, lags)?;
-            let own = frols.chosen().len();
             self.extend(&mut frols, self.inputs..self.signals, 0, lags);
-            if frols.residual_squares() < EXACT * news {
-                let integrates = (frols.weights()[1..own].iter().sum::<f64>() - 1.0).abs() < 2e-3;
-                return Ok(driven || integrates || (lags == 0 && news < 0.9 * spread));
+            let left = frols.residual_squares() / news;
+            if inverse && lags == 1 && left < NEARLY_EXACT {
+                return Ok(true);
+            }
+            if left < EXACT {
+                // More lags can also cancel a smooth set point, but then they cancel the outputs' level with it.
+                let sees_level = |output| {
+                    self.polynomial(&frols, output, 1.0).abs()
+                        > 0.01 * self.polynomial(&frols, output, -1.0).abs()
+                };
+                let integrates = (self.polynomial(&frols, input, 1.0) - 1.0).abs() < 2e-3;
+                let is_law = lags < 2 || (self.inputs..self.signals).any(sees_level);
+                return Ok(is_law && (driven || integrates || (lags == 0 && news < 0.9 * spread)));
             }
         }
         Ok(false)
+    }
+}
+
+/// What an output's one-step model says of an input, in standardised units.
+struct Response {
+    /// Whether, without u\[k\], it has a real pole too far above 1 for the record to have stayed bounded by itself.
+    unstable: bool,
+    /// The fraction of the output's news that u\[k\] explains.
+    coupling: f64,
+    /// The weight of u\[k\].
+    instant: f64,
+    /// The gain at rest.
+    gain: f64,
+}
+
+impl Response {
+    /// An unstable plant must have been controlled; strong feedthrough can fake that. And a controller that acts within
+    /// the sample looks like feedthrough of the opposite sign to the plant's gain.
+    fn shows_control(&self) -> bool {
+        let opposes = self.instant * self.gain < 0.0 && self.gain.abs() > 0.1 * self.instant.abs();
+        (self.unstable && self.coupling < 0.8)
+            || (opposes && self.coupling > 0.03 && self.instant.abs() > 0.01)
+            || self.inverts_an_integral_controller()
+    }
+
+    /// The inverse of a controller with integral action answers at once, with the wrong sign, and has no gain at rest.
+    fn inverts_an_integral_controller(&self) -> bool {
+        self.coupling > 0.9 && self.gain.abs() < -0.1 * self.instant
     }
 }

@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use crate::{Error, Horizon, Model, Record, Scale, Scaling, predict};
 
-/// Each fold leaves out about this many blocks.
-const BLOCKS_PER_FOLD: usize = 3;
+/// The rows are cut into about this many blocks.
+const BLOCKS: usize = 12;
 /// A block that moves less than this fraction of the average block is idle.
 const IDLE: f64 = 1e-3;
+/// The rows after a move of an input that show when it acts.
+const ONSET: usize = 5;
 
 #[derive(Clone, Debug)]
 struct Block {
@@ -41,7 +43,7 @@ impl<'a> Folds<'a> {
         };
         let rows: usize =
             segments.iter().map(|segment| segment.rows().saturating_sub(warmup)).sum();
-        let length = rows.div_ceil(count * BLOCKS_PER_FOLD).max(1);
+        let length = rows.div_ceil(BLOCKS).max(1);
         let mut blocks = Vec::new();
         for (index, segment) in
             segments.iter().enumerate().filter(|(_, segment)| segment.rows() > warmup)
@@ -60,6 +62,24 @@ impl<'a> Folds<'a> {
         {
             let Block { segment, rows, .. } = blocks[index].clone();
             blocks.splice(index..=index, cut(segment, rows, count));
+        }
+        // Nor could that fold learn when the input acts, so the block with a lone move is never left out.
+        for input in 0..scaling.inputs().len() {
+            let moves = |segment: usize, rows: Range<usize>| -> f64 {
+                segments[segment].inputs()[input][rows]
+                    .windows(2)
+                    .map(|pair| (pair[1] - pair[0]).powi(2))
+                    .sum()
+            };
+            let all: f64 = (0..segments.len())
+                .map(|segment| moves(segment, 0..segments[segment].rows()))
+                .sum();
+            if blocks.len() > 2 * count {
+                blocks.retain(|block| {
+                    moves(block.segment, block.rows.start.saturating_sub(ONSET)..block.rows.end)
+                        <= 0.7 * all
+                });
+            }
         }
         let idle = IDLE * total(&blocks) / rows as f64;
         blocks.retain(|block| block.activity >= idle * block.rows.len() as f64);

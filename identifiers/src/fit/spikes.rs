@@ -35,7 +35,9 @@ pub(super) fn find(records: &[Record], scaling: &Scaling) -> Vec<Spike> {
             let rows = (0..departures.len()).filter(|&row| {
                 // At either end of a record, a steep transient looks like a spike too.
                 let doubt = if row < 2 || row + 2 >= departures.len() { 4.0 } else { 1.0 };
-                departures[row].abs() > doubt * threshold && stands_alone(departures, row)
+                departures[row].abs() > doubt * threshold
+                    && stands_alone(departures, row)
+                    && !is_corner(&records[record].outputs()[output], row, departures[row])
             });
             suspects.extend(rows.map(|row| Spike {
                 record,
@@ -81,6 +83,14 @@ fn departures(values: &[f64]) -> Vec<f64> {
 fn stands_alone(departures: &[f64], row: usize) -> bool {
     let nearby = &departures[row.saturating_sub(10)..departures.len().min(row + 11)];
     nearby.iter().filter(|other| OVER_NEARBY * other.abs() > departures[row].abs()).count() <= 4
+}
+
+/// Whether the value lies on the line of the two before it or of the two after it, as the top of a ramp does.
+fn is_corner(values: &[f64], row: usize, departure: f64) -> bool {
+    let mut triples = [row.wrapping_sub(2), row]
+        .into_iter()
+        .filter_map(|first| values.get(first..first.wrapping_add(3)));
+    triples.any(|three| (three[0] - 2.0 * three[1] + three[2]).abs() < 0.4 * departure.abs())
 }
 
 /// Clears the suspects that follow the input's moves. They do so at a lag if, counted by energy, a fifth of all its

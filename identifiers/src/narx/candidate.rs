@@ -19,8 +19,7 @@ pub(super) struct Candidate {
 impl Candidate {
     /// A model that replaces each prediction with its measurement, as a one-step fit assumes.
     pub fn new(basis: Polynomials, equations: impl IntoIterator<Item = Vec<Term>>) -> Self {
-        let equations =
-            equations.into_iter().map(|terms| Equation { terms, gains: vec![1.0] }).collect();
+        let equations = equations.into_iter().map(Equation::new).collect();
         Self { basis, margin: 0.0, equations, initial: Vec::new() }
     }
 

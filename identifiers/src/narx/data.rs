@@ -105,6 +105,19 @@ impl<'a> Data<'a> {
         self
     }
 
+    /// Whether an output often sits exactly at the lowest and at the highest end of its range.
+    pub(super) fn rests_at_ends(&self, output: usize) -> [bool; 2] {
+        let scale = &self.scaling.outputs()[output];
+        let values = self
+            .series
+            .iter()
+            .flat_map(|series| series.measured.iter().skip(output).step_by(self.outputs()));
+        [scale.min, scale.max].map(|end| {
+            values.clone().filter(|&&y| y == scale.standardise(end)).count()
+                >= (self.rows() / 200).max(5)
+        })
+    }
+
     /// The rows that are predicted.
     pub(super) fn rows(&self) -> usize {
         self.series.iter().map(|series| series.rows - self.lead).sum()
@@ -172,7 +185,7 @@ impl<'a> Data<'a> {
     ) -> Result<Gram, Error> {
         let terms =
             products.iter().map(|factors| Term { weight: 0.0, factors: factors.clone() }).collect();
-        let plan = Plan::new(frame, &[Equation { terms, gains: Vec::new() }]);
+        let plan = Plan::new(frame, &[Equation::new(terms)]);
         let offsets = self.offsets(&plan);
         Ok(Gram::from_rows(products.len(), rows.len(), |range, block| {
             let mut slots = vec![0.0; plan.slots];

@@ -66,9 +66,10 @@ impl Narx {
         inputs: &[impl AsRef<str>],
         outputs: &[impl AsRef<str>],
     ) -> Result<Vec<String>, Error> {
-        let write = |(mut terms, output): (Vec<NamedTerm>, &str)| {
+        let Parts { scaling, equations, .. } = self.parts();
+        let write = |(output, mut terms): (usize, Vec<NamedTerm>)| {
             terms.rotate_left(1);
-            let mut text = format!("{output}[k] =");
+            let mut text = format!("{}[k] =", outputs[output].as_ref());
             for (index, NamedTerm { name, coefficient }) in terms.iter().enumerate() {
                 text += &if index == 0 {
                     format!(" {}", number(*coefficient))
@@ -79,14 +80,17 @@ impl Narx {
                     text += &format!("·{name}");
                 }
             }
+            let (scale, saturates) = (&scaling.outputs()[output], equations[output].saturates);
+            for ((words, end), _) in [("at least", scale.min), ("at most", scale.max)]
+                .into_iter()
+                .zip(saturates)
+                .filter(|(_, held)| *held)
+            {
+                text += &format!(", and {words} {}", number(end));
+            }
             text
         };
-        Ok(self
-            .named_terms(inputs, outputs)?
-            .into_iter()
-            .zip(outputs.iter().map(AsRef::as_ref))
-            .map(write)
-            .collect())
+        Ok(self.named_terms(inputs, outputs)?.into_iter().enumerate().map(write).collect())
     }
 
     /// Each term's share of its equation on `records`, in the order of [`named_terms`](Self::named_terms).

@@ -9,7 +9,6 @@ use dynid_estimators::batch::{Frols, Gram};
 
 use super::candidate::Candidate;
 use super::data::{Data, Product};
-use super::plan::Plan;
 use super::refine::{Goal, Misfit, Refinement};
 use super::stepwise::Criterion;
 use super::{Equation, Term};
@@ -25,6 +24,8 @@ const TERMS_PER_ROUND: usize = 12;
 pub(super) struct Fitted {
     pub candidate: Candidate,
     pub misfit: Vec<Misfit>,
+    /// The ridge's part of the cost, beside that of the errors.
+    penalty: f64,
 }
 
 /// A search among some terms.
@@ -55,8 +56,13 @@ impl Growth<'_> {
         let mut misfit = problem.misfit();
         // The balance follows the errors, so after a long way down it is set again.
         for _ in 0..2 {
-            problem.balance(&misfit);
-            self.spend(problem.solve(&mut candidate, ITERATIONS, tolerance)?);
+            problem.balance(&misfit, 1.0);
+            let iterations = (self.budget.get() / (2.0 * problem.work())) as usize;
+            self.spend(problem.solve(
+                &mut candidate,
+                iterations.clamp(3, ITERATIONS),
+                tolerance,
+            )?);
             let before = std::mem::replace(&mut misfit, problem.misfit());
             if misfit
                 .iter()
@@ -66,7 +72,7 @@ impl Growth<'_> {
                 break;
             }
         }
-        Ok(Fitted { candidate, misfit })
+        Ok(Fitted { candidate, penalty: problem.penalty_ratio(&misfit), misfit })
     }
 
     /// Whether `new` is worth its terms, beside `old`.
@@ -79,6 +85,7 @@ impl Growth<'_> {
             rows += independent;
         }
         let added = new.candidate.terms().count() as f64 - old.candidate.terms().count() as f64;
+        change += rows * (new.penalty.ln_1p() - old.penalty.ln_1p());
         change + Criterion::new(rows, self.choices).price * added < -0.1
     }
 
@@ -165,27 +172,19 @@ impl Growth<'_> {
     /// Gives `None` for a run so unstable that its derivatives overflow.
     fn linearise(
         &self,
-        Fitted { candidate, misfit }: &Fitted,
+        Fitted { candidate, misfit, .. }: &Fitted,
         pool: &[Vec<Product>],
     ) -> Result<Option<Linearised>, Error> {
         let absent = |(output, products): (usize, &Vec<Product>)| {
             let products = products.iter().filter(|product| !candidate.has(output, product));
-            Equation {
-                terms: products
-                    .map(|factors| Term { weight: 0.0, factors: factors.clone() })
-                    .collect(),
-                gains: Vec::new(),
-            }
+            Equation::new(
+                products.map(|factors| Term { weight: 0.0, factors: factors.clone() }).collect(),
+            )
         };
         let extra: Vec<_> = pool.iter().enumerate().map(absent).collect();
         let mut problem = Refinement::new(self.data, candidate, self.goal);
-        let tempered = misfit.iter().map(|misfit| Misfit {
-            correlation_time: misfit.correlation_time.powf(self.caution),
-            ..*misfit
-        });
-        problem.balance(&tempered.collect::<Vec<_>>());
-        let (gram, others) =
-            problem.probe(Plan::new(candidate.frame(self.data.scaling), &extra))?;
+        problem.balance(misfit, self.caution);
+        let (gram, others) = problem.probe(candidate, &extra)?;
         self.spend(problem.work());
         if !(0..gram.columns()).all(|column| gram.get(column, column) < 1e150) {
             return Ok(None);

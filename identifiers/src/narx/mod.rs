@@ -15,11 +15,12 @@ mod simulation;
 mod space;
 mod stages;
 mod stepwise;
+mod stress;
 mod term;
 mod warm_start;
 
 pub(crate) use data::{Data, Product, past};
-pub(crate) use search::search;
+pub(crate) use search::{Found, search};
 
 pub use describe::NamedTerm;
 pub use model::{MAX_SETTLING_STEPS, Narx, Parts};

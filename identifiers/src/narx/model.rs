@@ -81,7 +81,12 @@ impl Narx {
         &self.parts
     }
 
-    /// The highest degree of a term: at most 1 for a linear model.
+    /// Whether every equation is linear.
+    pub fn is_linear(&self) -> bool {
+        self.parts.equations.iter().all(Equation::is_linear)
+    }
+
+    /// The highest degree of a term.
     pub fn degree(&self) -> usize {
         self.parts
             .equations
@@ -223,7 +228,7 @@ fn check(parts: &Parts) -> Result<(), &'static str> {
     )?;
     require((0.0..=FAR).contains(&parts.margin), "its margin must be from 0 to 1e9")?;
     require(parts.settling_steps <= MAX_SETTLING_STEPS, "it has too many settling steps")?;
-    for Equation { terms, gains } in &parts.equations {
+    for Equation { terms, gains, .. } in &parts.equations {
         require(terms.len() <= MAX_CANDIDATES, "an equation has too many terms")?;
         require(
             terms.first().is_some_and(|term| term.factors.is_empty()),

@@ -109,15 +109,20 @@ impl Plan {
         // Far outside the training range only the linear terms respond, and alone they may be unstable.
         let nonlinear_feedback =
             variables.iter().any(|v| v.degree > 0 && matches!(v.column, Column::Output(_)));
-        let limit = |scale: &Scale| {
+        let limit = |(scale, equation): (&Scale, &Equation)| {
             let (min, max) = (scale.standardise(scale.min), scale.standardise(scale.max));
-            if nonlinear_feedback {
-                (hold(2.0 * min - max, -FAR, FAR), hold(2.0 * max - min, -FAR, FAR))
-            } else {
-                (-FAR, FAR)
-            }
+            let [below, above] = equation.saturates.map(|held| {
+                if held {
+                    0.0
+                } else if nonlinear_feedback {
+                    max - min
+                } else {
+                    FAR
+                }
+            });
+            (hold(min - below, -FAR, FAR), hold(max + above, -FAR, FAR))
         };
-        let limits = frame.scaling.outputs().iter().map(limit).collect();
+        let limits = frame.scaling.outputs().iter().zip(equations).map(limit).collect();
         Self { basis: frame.basis, variables, products, spans, limits, slots }
     }
 

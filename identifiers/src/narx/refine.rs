@@ -3,15 +3,20 @@
 use dynid_estimators::batch::{Gram, LevenbergMarquardt, NormalEquations, Problem, Settings};
 use rayon::prelude::*;
 
+use super::Equation;
 use super::candidate::Candidate;
 use super::data::Data;
-use super::plan::Plan;
+use super::plan::{Plan, hold};
 use super::simulation::{Simulator, Values};
 use crate::Error;
 use crate::fit::divide;
 
 /// The most initial values that are fitted. The shortest series beyond that start from their measurements.
 const MAX_INITIAL: usize = 160;
+/// The usual effect of one nonlinear term on a run, in standard deviations of the output.
+const EFFECT: f64 = 0.3;
+/// The price of the square of a gain. It keeps small those that correct lags which hardly matter.
+const GAIN_PRICE: f64 = 4.0;
 /// A mean square of standardised errors below this is rounding.
 const ROUNDING: f64 = 1e-15;
 /// Series are shared among threads only if the longest has this many rows.
@@ -51,6 +56,20 @@ pub(super) struct Refinement<'a> {
     /// The parameters before this one are held.
     first_free: usize,
     fitted_series: usize,
+    /// The nonlinear terms.
+    ridges: Vec<Ridge>,
+    /// For each output, the ridge over the sum of squares of a term's derivatives.
+    stiffness: Vec<f64>,
+}
+
+/// The price of the square of a nonlinear term's weight.
+///
+/// Nearly equal terms can fit a record by cancelling each other, and then fail on any other. So each term's own effect
+/// on the run gets a prior of [`EFFECT`] standard deviations of the output.
+struct Ridge {
+    column: usize,
+    output: usize,
+    price: f64,
 }
 
 impl<'a> Refinement<'a> {
@@ -79,7 +98,15 @@ impl<'a> Refinement<'a> {
             Goal::Gains => simulator.weight_count(),
             Goal::Start => simulator.first_initial(),
         };
-        Self { simulator, parameters, first_free, fitted_series }
+        let ridges = if first_free == 0 { ridges(&candidate.equations, 0) } else { Vec::new() };
+        Self {
+            simulator,
+            parameters,
+            first_free,
+            fitted_series,
+            ridges,
+            stiffness: vec![0.0; data.outputs()],
+        }
     }
 
     /// Each output's errors.
@@ -110,9 +137,17 @@ impl<'a> Refinement<'a> {
     ///
     /// Initial values may stray from their measurements only as far as noise explains. Otherwise a spare slow pole
     /// would let them absorb the model's faults, which no warm-up could repeat.
-    pub fn balance(&mut self, misfit: &[Misfit]) {
-        let emphasis =
-            |misfit: &Misfit| (misfit.mean_square * misfit.correlation_time).sqrt().recip();
+    pub fn balance(&mut self, misfit: &[Misfit], caution: f64) {
+        self.stiffness = misfit
+            .iter()
+            .map(|misfit| {
+                misfit.mean_square.min(1.0) * misfit.correlation_time
+                    / (misfit.rows * EFFECT.powi(2))
+            })
+            .collect();
+        let emphasis = |misfit: &Misfit| {
+            (misfit.mean_square * misfit.correlation_time.powf(caution)).sqrt().recip()
+        };
         let trust = |misfit: &Misfit| {
             (misfit.mean_square * misfit.correlation_time / misfit.noise).sqrt().clamp(1.0, 1e3)
         };
@@ -132,9 +167,6 @@ impl<'a> Refinement<'a> {
         let mut solver =
             LevenbergMarquardt::new(self.parameters[self.first_free..].to_vec(), settings)?;
         let summary = solver.run(self, iterations);
-        if std::env::var("NARX_LM").is_ok() {
-            eprintln!("lm n={} {summary:.5?}", solver.parameters().len());
-        }
         self.set(solver.parameters());
         let (shared, initial) = self.parameters.split_at(self.simulator.first_initial());
         let mut shared = shared.iter().copied();
@@ -165,11 +197,50 @@ impl<'a> Refinement<'a> {
     }
 
     /// The Gram matrix of the linearised problem with `extra` terms, and its columns for gains and initial values.
-    pub fn probe(&mut self, extra: Plan) -> Result<(Gram, Vec<usize>), Error> {
-        self.simulator.probe(extra);
+    pub fn probe(
+        &mut self,
+        candidate: &Candidate,
+        extra: &[Equation],
+    ) -> Result<(Gram, Vec<usize>), Error> {
+        self.simulator.probe(Plan::new(candidate.frame(self.simulator.data.scaling), extra));
+        self.ridges.extend(ridges(extra, self.simulator.first_extra()));
+        let gram = self.stiffened_gram()?;
         let others = (self.simulator.weight_count()..self.parameters.len())
             .map(|parameter| self.column(parameter));
-        Ok((self.gram()?, others.collect()))
+        Ok((gram, others.collect()))
+    }
+
+    /// What the ridge adds to the cost.
+    fn penalty(&self) -> f64 {
+        self.prices().map(|(column, price)| price * self.parameters[column].powi(2)).sum()
+    }
+
+    fn prices(&self) -> impl Iterator<Item = (usize, f64)> {
+        let gains =
+            self.simulator.weight_count().max(self.first_free)..self.simulator.first_initial();
+        self.ridges
+            .iter()
+            .map(|ridge| (ridge.column, ridge.price))
+            .chain(gains.map(|column| (column, GAIN_PRICE)))
+    }
+
+    /// The ridge's part of the cost, beside that of the errors.
+    pub fn penalty_ratio(&self, misfit: &[Misfit]) -> f64 {
+        let squares = misfit
+            .iter()
+            .zip(&self.simulator.emphasis)
+            .map(|(misfit, emphasis)| misfit.rows * misfit.mean_square * emphasis * emphasis);
+        self.penalty() / squares.sum::<f64>()
+    }
+
+    /// Sets the ridge's prices from the Gram matrix, and adds them to it.
+    fn stiffened_gram(&mut self) -> Result<Gram, Error> {
+        let mut gram = self.gram()?;
+        for Ridge { column, output, price } in &mut self.ridges {
+            *price = hold(self.stiffness[*output] * gram.get(*column, *column), 0.0, 1e200);
+        }
+        self.prices().try_for_each(|(column, price)| gram.add_ridge(column, price))?;
+        Ok(gram)
     }
 
     fn gram(&self) -> Result<Gram, Error> {
@@ -258,12 +329,12 @@ impl Problem for Refinement<'_> {
             });
             initial + cost
         });
-        costs.iter().sum()
+        costs.iter().sum::<f64>() + self.penalty()
     }
 
     fn linearise(&mut self, free: &[f64], normal: &mut NormalEquations) -> f64 {
         self.set(free);
-        let Ok(gram) = self.gram() else { return f64::NAN };
+        let Ok(gram) = self.stiffened_gram() else { return f64::NAN };
         let residual = self.simulator.columns() - 1;
         let columns: Vec<usize> = (self.first_free..self.parameters.len())
             .map(|parameter| self.column(parameter))
@@ -272,8 +343,24 @@ impl Problem for Refinement<'_> {
             normal.gradient[i] = gram.get(column, residual);
             (0..=i).for_each(|j| normal.matrix[i * free.len() + j] = gram.get(columns[j], column));
         }
-        gram.get(residual, residual)
+        self.prices().for_each(|(column, price)| {
+            normal.gradient[column - self.first_free] += price * self.parameters[column]
+        });
+        gram.get(residual, residual) + self.penalty()
     }
+}
+
+/// The nonlinear terms of some equations, whose first term has the column `first`.
+fn ridges(equations: &[Equation], first: usize) -> Vec<Ridge> {
+    let terms = equations
+        .iter()
+        .enumerate()
+        .flat_map(|(output, equation)| equation.terms.iter().map(move |term| (output, term)));
+    (first..)
+        .zip(terms)
+        .filter(|(_, (_, term))| term.degree() > 1)
+        .map(|(column, (output, _))| Ridge { column, output, price: 0.0 })
+        .collect()
 }
 
 /// 1 + 2 Σ ρ(l)², sampled at ever wider lags until the correlation is lost in its own noise.

@@ -10,16 +10,19 @@ use super::one_step::full_models;
 use super::refine::{Goal, Refinement, correlation_time};
 use super::space::Space;
 use super::stages::{Stage, stages};
-use super::{Narx, finish};
+use super::stress::Stress;
+use super::{Equation, Narx, finish};
 use crate::fit::{Folds, Score, Training, excerpt, typical_length};
 use crate::{Effort, Error, FitOptions, Horizon, Record};
 
 /// The rows of one output that the folds work on; more outputs get fewer.
 const SEARCH_ROWS: usize = 6000;
 /// The most rows of one output on which the chosen model may still gain and lose terms.
-const SELECTION_ROWS: usize = 70_000;
+const SELECTION_ROWS: usize = 32_000;
+/// The work of the last fit to all rows, in rows times [`Refinement::work`].
+const POLISH_WORK: f64 = 1e6;
 /// A simpler model may be this fraction worse and still tie, if the left-out blocks disagree that much.
-const TIE: f64 = 0.02;
+const TIE: f64 = 0.01;
 /// The same, for a linear model against a nonlinear one, which has more ways to fail on new data.
 const LINEAR_TIE: f64 = 0.08;
 
@@ -29,9 +32,13 @@ pub(crate) struct Found {
     pub score: Score,
     /// The left-out errors of the best linear model.
     pub linear: Score,
+    /// What the folds were made of, so that another family can be scored on the same ones.
+    pub segments: Vec<Record>,
+    pub folds: usize,
+    pub warmup: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
     /// The linear model with every lag up to an order, by one-step least squares.
     Full {
@@ -42,6 +49,7 @@ enum Way {
 }
 
 /// What one way gave on each fold.
+#[derive(Clone)]
 struct Outcome {
     way: Way,
     candidates: Vec<Candidate>,
@@ -50,7 +58,7 @@ struct Outcome {
 
 impl Outcome {
     fn is_linear(&self) -> bool {
-        self.candidates.iter().all(|candidate| candidate.degree() <= 1)
+        self.candidates.iter().all(|candidate| candidate.equations.iter().all(Equation::is_linear))
     }
 
     /// A nonlinear term counts once for each degree.
@@ -77,30 +85,33 @@ pub(crate) fn search(training: &Training, options: &FitOptions) -> Result<Found,
     let warmup =
         (space.lead() + 20).max(deepest).min(typical_length(&segments) / 4).max(space.lead());
     let goal = if training.horizon() == Horizon::Free { Goal::FreeRun } else { Goal::OneStep };
-    let folds = Folds::new(&segments, scaling, 4, warmup);
+    // Where rows are plentiful, the last stages on all of them make up for fewer folds.
+    let plentiful = training.rows > 4 * segments.iter().map(Record::rows).sum::<usize>();
+    let folds = Folds::new(&segments, scaling, if plentiful { 2 } else { 4 }, warmup);
     let search = Search { training, options, space, folds, stages: stages(goal, options) };
 
-    let outcomes = search.cross_validate()?;
-    let linear = simplest_of_the_best(outcomes.iter().filter(|outcome| outcome.is_linear()));
-    let best = simplest_of_the_best(outcomes.iter());
-    let chosen =
-        if linear.score.ties(&best.score, LINEAR_TIE) && !best.is_linear() { linear } else { best };
-    if std::env::var("NARX_DEBUG").is_ok() {
-        eprintln!("{:?}", search.space);
-        for o in &outcomes {
-            eprintln!(
-                "{} {:.5} {:?} {:?}",
-                if std::ptr::eq(o, chosen) { "*" } else { " " },
-                o.score.error(),
-                o.candidates.iter().map(|c| c.terms().count()).collect::<Vec<_>>(),
-                o.way
-            );
+    let mut outcomes = search.cross_validate()?;
+    let linear =
+        simplest_of_the_best(outcomes.iter().filter(|outcome| outcome.is_linear())).clone();
+    // Without the controller, a run of a closed-loop model shows nothing.
+    let stressed = if goal == Goal::FreeRun { &segments[..] } else { &[] };
+    let stress = Stress::new(stressed, &linear.candidates[0].to_model(scaling, 0)?)?;
+    let chosen = loop {
+        let best = simplest_of_the_best(outcomes.iter());
+        if !best.is_linear() && linear.score.ties(&best.score, LINEAR_TIE) {
+            break &linear;
         }
-    }
+        if 2 * search.sound(&best.candidates, &stress)?.len() > best.candidates.len() {
+            break best;
+        }
+        let way = best.way;
+        outcomes.retain(|outcome| outcome.way != way);
+    };
     options.progress.report("refitting on all rows", 0.0);
-    let model = search.refit(chosen)?;
+    let model = search.refit(chosen, &stress)?;
     options.progress.report("refitting on all rows", 1.0);
-    Ok(Found { model, score: chosen.score.clone(), linear: linear.score.clone() })
+    let (score, linear, folds) = (chosen.score.clone(), linear.score.clone(), search.folds.count());
+    Ok(Found { model, score, linear, segments, folds, warmup })
 }
 
 /// The rows that the folds work on: enough to hold many swings of a slow output, and many values of a sparse one.
@@ -190,36 +201,7 @@ impl Search<'_> {
         }
         let (first_stage, mut results) = (outcomes.len(), Vec::new());
         for stage in &self.stages {
-            let t0 = std::time::Instant::now(); // DEBUG
             let fitted = stage.run(&data, space, &results)?;
-            if fold == 0 && std::env::var("NARX_DEBUG").is_ok() {
-                eprintln!(
-                    "{:?} {:?} {:.5?}",
-                    t0.elapsed(),
-                    fitted
-                        .candidate
-                        .terms()
-                        .map(|t| (t
-                            .factors
-                            .iter()
-                            .map(|f| format!(
-                                "{}{}^{}",
-                                if matches!(f.column, crate::Column::Input(_)) { "u" } else { "y" },
-                                f.lag,
-                                f.degree
-                            ))
-                            .collect::<String>()
-                            + &format!(":{:.3}", t.weight)))
-                        .take(9)
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                    fitted
-                        .misfit
-                        .iter()
-                        .map(|m| (m.mean_square.sqrt(), m.correlation_time))
-                        .collect::<Vec<_>>()
-                );
-            }
             let way = Way::Selected(*stage);
             outcomes.push(
                 match results.iter().position(|earlier| earlier.candidate == fitted.candidate) {
@@ -238,65 +220,77 @@ impl Search<'_> {
         Ok(outcomes)
     }
 
-    fn refit(&self, chosen: &Outcome) -> Result<Narx, Error> {
+    /// The candidates that pass the stress test.
+    fn sound(&self, candidates: &[Candidate], stress: &Stress) -> Result<Vec<Candidate>, Error> {
+        let mut sound = Vec::new();
+        for candidate in candidates {
+            if stress.is_passed_by(&candidate.to_model(&self.training.scaling, 0)?)? {
+                sound.push(candidate.clone());
+            }
+        }
+        Ok(sound)
+    }
+
+    fn refit(&self, chosen: &Outcome, stress: &Stress) -> Result<Narx, Error> {
         let (Training { scaling, segments, .. }, space) = (self.training, &self.space);
-        let mut candidate = match chosen.way {
-            Way::Full { order, delayed } => full_models(
-                &Data::new(segments, scaling, space.lead_of(order)),
-                space,
-                &[order],
-                delayed,
-                false,
-            )?
-            .remove(0),
-            Way::Selected(stage) => self.refit_selected(stage, &chosen.candidates)?,
+        let mut rivals = self.sound(&chosen.candidates, stress)?;
+        let refitted = match chosen.way {
+            Way::Full { order, delayed } => {
+                let data = Data::new(segments, scaling, space.lead_of(order));
+                full_models(&data, space, &[order], delayed, false)?.remove(0)
+            }
+            Way::Selected(stage) => self.refit_selected(stage, &rivals, stress)?,
         };
         // A refit can turn a stable model unstable, or land in a poor minimum. Then a fold's model is the safer one.
-        if self.error(&candidate)? > 1.2 * chosen.score.error() {
-            let errors = chosen
-                .candidates
-                .iter()
-                .chain([&candidate])
-                .map(|candidate| Ok((self.error(candidate)?, candidate)));
-            let errors = errors.collect::<Result<Vec<_>, Error>>()?;
-            candidate = errors
-                .iter()
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .map_or(&candidate, |best| best.1)
-                .clone();
-        }
+        let refitted = self.sound(&[refitted], stress)?.pop();
+        let mut candidate = match refitted {
+            Some(refitted) if self.error(&refitted)? <= 1.2 * chosen.score.error() => refitted,
+            _ => {
+                rivals.extend(refitted);
+                let errors =
+                    rivals.iter().map(|rival| self.error(rival)).collect::<Result<Vec<_>, _>>()?;
+                rivals.swap_remove(
+                    (0..errors.len()).min_by(|&a, &b| errors[a].total_cmp(&errors[b])).unwrap_or(0),
+                )
+            }
+        };
         if candidate.degree() > 1 {
-            let sample = excerpt(segments, scaling, SELECTION_ROWS);
-            candidate.margin =
-                finish::margin(&Data::new(&sample, scaling, space.lead()), &candidate)?;
+            let data = Data::new(self.folds.segments(), scaling, space.lead());
+            let widened =
+                Candidate { margin: finish::margin(&data, &candidate)?, ..candidate.clone() };
+            candidate = self.sound(&[widened], stress)?.pop().unwrap_or(candidate);
         }
         let rows = segments.iter().map(Record::rows).sum();
         candidate.to_model(scaling, finish::settling_steps(&candidate.to_model(scaling, 0)?, rows))
     }
 
-    fn refit_selected(&self, stage: Stage, results: &[Candidate]) -> Result<Candidate, Error> {
+    /// Lets the best of the folds' results gain and lose terms on ever more rows, then fits its numbers to all.
+    fn refit_selected(
+        &self,
+        stage: Stage,
+        results: &[Candidate],
+        stress: &Stress,
+    ) -> Result<Candidate, Error> {
         let (Training { scaling, segments, .. }, space) = (self.training, &self.space);
         let searched = Data::new(self.folds.segments(), scaling, space.lead());
-        let mut candidate = stage
-            .resume(&searched, space, &results.iter().collect::<Vec<_>>(), stage.rounds)?
-            .candidate;
         let all = Data::new(segments, scaling, space.lead()).shared_out();
-        if all.rows() > searched.rows() {
-            let sample = excerpt(segments, scaling, SELECTION_ROWS / space.outputs.pow(2));
-            let sample = Data::new(&sample, scaling, space.lead()).shared_out();
-            if sample.rows() > searched.rows() {
-                candidate =
-                    stage.resume(&sample, space, &[&candidate], stage.rounds / 2)?.candidate;
-            }
-            candidate = candidate.moved();
+        let mut candidate = stage.best_of(&searched, space, results)?;
+        let mut resume = |data: &Data<'_>, rounds| -> Result<(), Error> {
+            let grown = stage.resume(data, space, &candidate, rounds)?;
+            self.sound(&[grown], stress)?.into_iter().for_each(|grown| candidate = grown);
+            Ok(())
+        };
+        resume(&searched, stage.rounds)?;
+        let sample = excerpt(segments, scaling, SELECTION_ROWS / space.outputs.pow(2));
+        let sample = Data::new(&sample, scaling, space.lead()).shared_out();
+        if 2 * sample.rows() > 3 * searched.rows() {
+            resume(&sample, stage.rounds / 2)?;
         }
+        candidate = candidate.moved();
         let mut problem = Refinement::new(&all, &candidate, stage.goal);
-        problem.balance(&problem.misfit());
-        problem.solve(
-            &mut candidate,
-            (1_000_000 / (all.rows() * space.outputs).max(1)).clamp(4, 40),
-            1e-6,
-        )?;
+        problem.balance(&problem.misfit(), 1.0);
+        let iterations = (POLISH_WORK / (all.rows() as f64 * problem.work())) as usize;
+        problem.solve(&mut candidate, iterations.clamp(3, 40), 1e-5)?;
         with_observer(&searched, candidate.moved(), stage.goal)
     }
 
@@ -329,8 +323,8 @@ fn with_observer(
         }
         candidate.fit_gains_to_lags();
         let mut problem = Refinement::new(data, &candidate, Goal::Gains);
-        problem.balance(&problem.misfit());
-        problem.solve(&mut candidate, 8, 1e-2)?;
+        problem.balance(&problem.misfit(), 1.0);
+        problem.solve(&mut candidate, ((40.0 / problem.work()) as usize).clamp(2, 8), 1e-2)?;
     }
     Ok(candidate)
 }

@@ -153,8 +153,9 @@ impl Space {
         guide: &Candidate,
         degree: usize,
         power: usize,
+        narrow: bool,
     ) -> Result<Vec<Product>, Error> {
-        let variables = self.ranked_variables(guide);
+        let variables = self.ranked_variables(guide, narrow);
         let everything =
             self.lags_given && product_count(variables.len(), degree) <= MAX_CANDIDATES as f64;
         let mut terms = self.linear_terms();
@@ -183,7 +184,7 @@ impl Space {
 
     /// Each column's likeliest lag, then each one's second likeliest, and so on. Inputs that `guide` does not read
     /// fall behind.
-    fn ranked_variables(&self, guide: &Candidate) -> Vec<Factor> {
+    fn ranked_variables(&self, guide: &Candidate, narrow: bool) -> Vec<Factor> {
         let depth = if self.lags_given { self.lags } else { self.lags.min(NONLINEAR_LAGS) };
         let mut ranked = Vec::new();
         for output in 0..self.outputs {
@@ -215,6 +216,7 @@ impl Space {
                     .map(|(rank, lag)| (rank, column, lag)),
             );
         }
+        ranked.retain(|&(rank, ..)| !narrow || rank < 2);
         ranked.sort_unstable();
         ranked.into_iter().map(|(_, column, lag)| Factor { column, lag, degree: 1 }).collect()
     }

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use rayon::prelude::*;
+
 use super::Term;
 use super::candidate::Candidate;
 use super::data::{Data, Product, past};
@@ -17,7 +19,7 @@ const HIGHEST_POWER: usize = 7;
 const POOL: usize = 420;
 /// The most terms that a one-step start gives an equation.
 const START_TERMS: usize = 16;
-/// The work that a stage may do for each of its rounds and each output. See [`Growth::budget`].
+/// The work that a stage may do for each of its rounds, with one output. See [`Growth::budget`].
 const WORK_PER_ROUND: f64 = 40.0;
 
 /// A search that carries on from the result of an earlier stage.
@@ -31,6 +33,8 @@ pub(super) struct Stage {
     pub degree: usize,
     /// The highest power of a single variable.
     pub power: usize,
+    /// Whether nonlinear terms read only the two likeliest lags of each column, which suits few or slow data.
+    pub narrow: bool,
     /// See [`Growth::caution`].
     pub caution: f64,
     pub rounds: usize,
@@ -44,7 +48,16 @@ pub(super) fn stages(goal: Goal, options: &FitOptions) -> Vec<Stage> {
         Effort::Thorough => 10,
     };
     let basis = options.basis.unwrap_or_default();
-    let linear = Stage { after: None, goal, basis, degree: 1, power: 1, caution: 1.0, rounds };
+    let linear = Stage {
+        after: None,
+        goal,
+        basis,
+        degree: 1,
+        power: 1,
+        narrow: false,
+        caution: 1.0,
+        rounds,
+    };
     let mut stages = vec![linear];
     let mut add = |after: usize, stage: Stage| {
         stages.push(Stage { after: Some(after), ..stage });
@@ -58,7 +71,9 @@ pub(super) fn stages(goal: Goal, options: &FitOptions) -> Vec<Stage> {
     let highest = if options.family == Family::Linear { 1 } else { options.degree.unwrap_or(3) };
     if highest > 1 {
         let mut stage = Stage { degree: 2, power: 2, ..linear };
-        let mut last = add(0, stage);
+        let mut last = add(0, Stage { narrow: true, ..stage });
+        add(last, Stage { degree: highest, power: highest, narrow: true, caution: 0.4, ..linear });
+        last = add(last, stage);
         if highest > 2 {
             stage = Stage { degree: highest, power: highest, ..linear };
             last = add(last, stage);
@@ -89,10 +104,15 @@ impl Stage {
         let (linear, mut previous) = (&earlier[0], earlier[after].clone());
         // With white errors, caution and an observer both change nothing.
         let is_white = previous.misfit.iter().all(|misfit| misfit.correlation_time < 1.1);
-        if is_white && (self.caution < 1.0 || self.degree == 1) {
+        // With many outputs a stage costs too much to spend on a plant that has shown no sign of being nonlinear.
+        let is_futile = space.outputs > 2
+            && self.degree > 2
+            && (self.caution < 1.0 || self.power > self.degree)
+            && previous.candidate.degree() <= 1;
+        if is_futile || is_white && (self.caution < 1.0 || self.degree == 1) {
             return Ok(previous);
         }
-        let terms = space.terms(&linear.candidate, self.degree, self.power)?;
+        let terms = space.terms(&linear.candidate, self.degree, self.power, self.narrow)?;
         let budget = self.budget(space);
         let growth = self.growth(data, space, terms.len(), &budget);
         if self.degree == 1 {
@@ -102,6 +122,16 @@ impl Stage {
                 previous
             };
             return growth.grow(start, &vec![terms; space.outputs], self.rounds);
+        }
+        if after == 0 {
+            let mut held = previous.candidate.clone();
+            held.equations
+                .iter_mut()
+                .enumerate()
+                .for_each(|(output, equation)| equation.saturates = data.rests_at_ends(output));
+            if held != previous.candidate {
+                previous = growth.better(previous, growth.refine(held)?);
+            }
         }
         if self.power > self.degree {
             let powers = terms.iter().filter(|factors| factors.len() == 1).cloned().collect();
@@ -116,8 +146,16 @@ impl Stage {
         let pool = pool(&regression, space, terms)?;
         let mut best = growth.grow(previous, &pool, self.rounds)?;
         // A strongly nonlinear plant is out of reach from its linear model, and one-step selection may land closer.
-        if self.caution == 1.0 {
-            let start = growth.refine(regression.select(space.most_terms.min(START_TERMS))?)?;
+        let mut start = regression.select(space.most_terms.min(START_TERMS))?;
+        if self.caution == 1.0
+            && start.degree() > if self.narrow { 1 } else { self.power.min(4) - 1 }
+        {
+            start
+                .equations
+                .iter_mut()
+                .zip(&best.candidate.equations)
+                .for_each(|(start, best)| start.saturates = best.saturates);
+            let start = growth.refine(start)?;
             let error = |fitted: &Fitted| {
                 fitted.misfit.iter().map(|misfit| misfit.mean_square.ln()).sum::<f64>()
             };
@@ -129,32 +167,47 @@ impl Stage {
         Ok(best)
     }
 
+    /// The best of this stage's `results`, of which there is at least one, once each is refitted to other data.
+    pub fn best_of(
+        &self,
+        data: &Data<'_>,
+        space: &Space,
+        results: &[Candidate],
+    ) -> Result<Candidate, Error> {
+        let choices = space.terms(&results[0], self.degree, self.power, self.narrow)?.len();
+        let refit = |result: &Candidate| {
+            self.growth(data, space, choices, &self.budget(space)).refine(result.moved())
+        };
+        let refitted = results.par_iter().map(refit).collect::<Result<Vec<_>, _>>()?;
+        let budget = self.budget(space);
+        let best = refitted
+            .into_iter()
+            .reduce(|best, other| self.growth(data, space, choices, &budget).better(best, other));
+        Ok(best.map_or_else(|| results[0].clone(), |best| best.candidate))
+    }
+
     /// Carries a result of this stage over to other data, and lets it gain and lose terms there.
     pub fn resume(
         &self,
         data: &Data<'_>,
         space: &Space,
-        results: &[&Candidate],
+        result: &Candidate,
         rounds: usize,
-    ) -> Result<Fitted, Error> {
-        let terms = space.terms(results[0], self.degree, self.power)?;
+    ) -> Result<Candidate, Error> {
+        let terms = space.terms(result, self.degree, self.power, self.narrow)?;
         let budget = self.budget(space);
         let growth = self.growth(data, space, terms.len(), &budget);
-        let mut best = growth.refine(results[0].moved())?;
-        for other in &results[1..] {
-            best = growth.better(best, growth.refine(other.moved())?);
-        }
+        let best = growth.refine(result.moved())?;
         let pool = if terms.len() * space.outputs <= POOL {
             vec![terms; space.outputs]
         } else {
             pool(&OneStep::new(data, best.candidate.basis, &terms)?, space, terms)?
         };
-        budget.set(self.budget(space).get());
-        growth.grow(growth.prune(best)?, &pool, rounds)
+        Ok(growth.grow(growth.prune(best)?, &pool, rounds)?.candidate)
     }
 
     fn budget(&self, space: &Space) -> Cell<f64> {
-        Cell::new(WORK_PER_ROUND * (self.rounds * space.outputs) as f64)
+        Cell::new(WORK_PER_ROUND * self.rounds as f64 * (space.outputs as f64).sqrt())
     }
 
     fn growth<'a>(
@@ -184,11 +237,15 @@ impl Stage {
         };
         let orders: Vec<usize> = [1, 2, 3, 5].into_iter().filter(fits).collect();
         let mut starts = full_models(data, space, &orders, true, true)?;
-        starts.push(
+        starts.insert(
+            0,
             OneStep::new(data, self.basis, &terms)?.select(space.most_terms.min(START_TERMS))?,
         );
         let mut best = growth.refine(lag(space, 0.9))?;
         for start in starts {
+            if budget.get() < 0.0 {
+                break;
+            }
             best = growth.better(best, growth.refine(start)?);
         }
         best.candidate.basis = self.basis;

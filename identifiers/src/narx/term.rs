@@ -43,6 +43,21 @@ pub struct Equation {
     /// A measurement y\[k\] adds `gains[l]`·(y\[k\] − ŷ\[k\]) to the stored ŷ\[k − l\]. A single gain of 1 replaces the
     /// prediction with the measurement; smaller ones average noise away.
     pub gains: Vec<f64>,
+    /// Whether the output is held at the lowest and at the highest end of its training range, like a tank that empties
+    /// or overflows.
+    pub saturates: [bool; 2],
+}
+
+impl Equation {
+    /// An equation that does not saturate, and that replaces each prediction with its measurement.
+    pub fn new(terms: Vec<Term>) -> Self {
+        Self { terms, gains: vec![1.0], saturates: [false; 2] }
+    }
+
+    /// Whether it has neither a term above degree 1 nor a saturation.
+    pub fn is_linear(&self) -> bool {
+        self.saturates == [false; 2] && self.terms.iter().all(|term| term.degree() <= 1)
+    }
 }
 
 /// How many past values of `column` the equations need to keep.
