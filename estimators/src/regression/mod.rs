@@ -54,10 +54,12 @@ const COUNT: &str = "the number of regressors";
 const STARTING_WEIGHTS: &str = "the starting weights";
 const INITIAL_VARIANCE: &str = "the initial variance P0";
 
-/// The dot product over the shorter slice, in partial sums that the compiler may keep in vector lanes.
+/// The dot product of two slices of one length, in partial sums that the compiler may keep in vector lanes.
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_blocks, a_rest), (b_blocks, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let len = a.len().min(b.len());
+    let ((a_blocks, a_rest), (b_blocks, b_rest)) =
+        (a[..len].as_chunks::<4>(), b[..len].as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (a, b) in a_blocks.iter().zip(b_blocks) {
         for lane in 0..4 {

@@ -8,7 +8,7 @@ use dynid_estimators::*;
 use proptest::prelude::*;
 
 use super::{Pendulum, filters, settings};
-use crate::support::*;
+use crate::support::{dot, *};
 
 fn pendulum_settings() -> FilterSettings {
     settings(

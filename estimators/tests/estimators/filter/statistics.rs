@@ -3,7 +3,7 @@
 use dynid_estimators::*;
 
 use super::{Pendulum, filters, settings};
-use crate::support::*;
+use crate::support::{dot, *};
 
 /// Asserts that `sum` is within the central 99.99% of χ² with `degrees`, by the Wilson-Hilferty approximation.
 #[track_caller]

@@ -127,3 +127,12 @@ fn bad_settings_are_named() {
         "must have length 2",
     );
 }
+
+#[test]
+fn the_dot_product_stops_at_the_shorter_slice() {
+    let (long, short) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0], [1.0; 6]);
+    assert_eq!(
+        [dynid_estimators::dot(&long, &short), dynid_estimators::dot(&short, &long)],
+        [21.0; 2]
+    );
+}

@@ -1,6 +1,7 @@
 //! The learners of weights.
 
 mod contract;
+mod editing;
 mod guard;
 mod random_walk;
 mod rls;
