@@ -11,18 +11,16 @@ fn the_tutorial_runs_as_written() {
     let commands = tutorial.lines().filter_map(|line| line.strip_prefix("dynid "));
     let printed: String = commands.map(|command| folder.run(command).succeeds().stdout).collect();
     assert!(
-        printed.contains("q2[k] = ") && printed.contains("closed-loop: past outputs drive `u`"),
+        printed.contains("q1[k] = ") && printed.contains("closed-loop: past outputs drive `u`"),
         "{printed}"
     );
     assert!(folder.read("arm.html").contains("simulated"));
-    assert!(column(&folder.read("predicted.csv"), "q2_hat").last().unwrap().is_finite());
+    assert!(column(&folder.read("predicted.csv"), "q1_hat").last().unwrap().is_finite());
 
     let figures = folder
         .run("validate arm.json arm.csv --rows 10s.. --resample 20ms --json")
         .succeeds()
         .stdout;
     let figures: serde_json::Value = serde_json::from_str(&figures).unwrap();
-    for angle in ["q1", "q2"] {
-        assert!(figures["outputs"][angle]["nrmse"].as_f64().unwrap() < 0.2, "{angle}");
-    }
+    assert!(figures["outputs"]["q1"]["nrmse"].as_f64().unwrap() < 0.1);
 }
