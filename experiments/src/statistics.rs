@@ -56,19 +56,19 @@ impl Ranked {
     }
 
     /// The value with `rank` lower ones before it, and the value with `rank` higher ones after it.
-    pub fn from_both_ends(&self, rank: usize) -> (f64, f64) {
+    pub fn nth_from_each_end(&self, rank: usize) -> (f64, f64) {
         let or_nan = |value: Option<&f64>| value.copied().unwrap_or(f64::NAN);
         (or_nan(self.0.get(rank)), or_nan(self.0.iter().nth_back(rank)))
     }
 
     /// The lowest and the highest value.
     pub fn range(&self) -> (f64, f64) {
-        self.from_both_ends(0)
+        self.nth_from_each_end(0)
     }
 
     /// The median.
     pub fn median(&self) -> f64 {
-        let (low, high) = self.from_both_ends(self.0.len().saturating_sub(1) / 2);
+        let (low, high) = self.nth_from_each_end(self.0.len().saturating_sub(1) / 2);
         low.midpoint(high)
     }
 
@@ -84,7 +84,7 @@ impl Ranked {
             log_chance += ((count - rank as f64) / (rank as f64 + 1.0)).ln();
             rank += 1;
         }
-        self.from_both_ends(rank.saturating_sub(1))
+        self.nth_from_each_end(rank.saturating_sub(1))
     }
 
     /// The two-sided p value of Mann and Whitney's test that both samples have one distribution.

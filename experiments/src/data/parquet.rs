@@ -1,4 +1,4 @@
-//! Tables to and from Parquet. No other module touches polars.
+//! Tables of results to and from Parquet.
 
 use std::fs::File;
 use std::io::Write;
@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use polars::prelude::{
     Column, DataFrame, DataType, Float64Chunked, IntoColumn, NewChunkedArray, ParquetCompression,
-    ParquetReader, ParquetWriter, SerReader,
+    ParquetReader, ParquetWriter, SerReader, StatisticsOptions,
 };
 
 use super::table::{Table, Values};
@@ -16,7 +16,8 @@ use super::table::{Table, Values};
 pub fn write(table: &Table, out: &mut dyn Write) -> Result<()> {
     let columns = table.columns.iter().map(|(name, values)| to_polars(name, values)).collect();
     let mut frame = DataFrame::new_infer_height(columns)?;
-    ParquetWriter::new(out).with_compression(ParquetCompression::Snappy).finish(&mut frame)?;
+    let writer = ParquetWriter::new(out).with_compression(ParquetCompression::Snappy);
+    writer.with_statistics(StatisticsOptions::empty()).finish(&mut frame)?;
     Ok(())
 }
 

@@ -14,6 +14,8 @@ const WIDTH: f64 = 920.0;
 const SIDE_MARGINS: (f64, f64) = (84.0, 190.0);
 /// A thinned series keeps the lowest and highest point of each of this many stretches.
 const STRETCHES: usize = 600;
+/// kuva's logarithmic axes reach no lower.
+const LOG_FLOOR: f64 = 1e-10;
 /// Okabe and Ito's colours, which readers with any colour vision can tell apart, and two more.
 const COLOURS: [&str; 10] = [
     "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c6d31",
@@ -59,6 +61,17 @@ impl Chart {
     /// Makes the y axis logarithmic. Call it before adding series.
     pub fn log_y(self) -> Self {
         Self { log: [self.log[0], true], ..self }
+    }
+
+    /// Passes over `count` colours, so that a series has the colour that it has in another chart.
+    pub fn skip_colours(self, count: usize) -> Self {
+        Self { series: self.series + count, ..self }
+    }
+
+    /// Widens the x axis to hold `values`, so that it matches that of another chart.
+    pub fn span_x(mut self, values: impl IntoIterator<Item = f64>) -> Self {
+        values.into_iter().for_each(|x| widen(&mut self.extent[0], x));
+        self
     }
 
     /// Adds a line in the next colour. An empty `label` keeps it out of the legend.
@@ -132,7 +145,7 @@ impl Chart {
         [x, y]
             .into_iter()
             .zip(self.log)
-            .all(|(value, log)| value.abs() < 1e300 && (!log || value > 0.0))
+            .all(|(value, log)| value.abs() < 1e300 && (!log || value > LOG_FLOOR))
     }
 
     fn include(&mut self, (x, y): (f64, f64)) {
@@ -191,6 +204,19 @@ pub fn stack(charts: impl IntoIterator<Item = Chart>) -> String {
     )
 }
 
+/// The label of an axis of time, and the step of one row on it.
+pub fn time_axis(period: Option<f64>, rows: usize) -> (&'static str, f64) {
+    let Some(period) = period else { return ("row", 1.0) };
+    let (label, unit) = match period * rows as f64 {
+        ..0.2 => ("time (ms)", 1e-3),
+        0.2..18_000.0 => ("time (s)", 1.0),
+        18_000.0..432_000.0 => ("time (h)", 3600.0),
+        _ => ("time (days)", 86400.0),
+    };
+
+    (label, period / unit)
+}
+
 /// kuva reads `$…$` as mathematics, and XML has no place for control characters.
 fn literal(text: &str) -> String {
     text.replace('$', "\\$").replace(char::is_control, " ")
@@ -217,7 +243,7 @@ fn padded((low, high): (f64, f64), log: bool, share: f64) -> (f64, f64) {
     }
     if log {
         let (low, high) = padded((low.ln(), high.ln()), false, share);
-        return (low.exp(), high.exp());
+        return (low.exp().max(LOG_FLOOR), high.exp().min(1e300));
     }
     let flat = high - low <= 1e-9 * high.abs();
     let spare = if flat { 0.1 * high.abs() + f64::from(high == 0.0) } else { share * (high - low) };

@@ -67,7 +67,7 @@ pub fn convergence(tables: &Tables, figures: &mut Figures) -> Markup {
                 )
             });
             let quartiles = steps.clone().map(|(x, runs)| {
-                let (low, high) = runs.from_both_ends(runs.values().len() / 4);
+                let (low, high) = runs.nth_from_each_end(runs.values().len() / 4);
                 (x, low, high)
             });
             let chart =
