@@ -1,0 +1,115 @@
+//! The two networks of one output, and the choice between them.
+
+use super::design::Design;
+use super::network::Network;
+use super::{Outcome, TrackerSettings};
+use crate::online::ring::Ring;
+use crate::{Column, Error};
+
+/// How many more values one network may have had than the other. After so many, a new pattern of sampling prevails.
+const MOST_LEAD: i32 = 20;
+/// The fading of the errors by which a new network earns trust.
+const FADING: f64 = 0.8;
+
+#[derive(Clone, Debug)]
+pub(super) struct Channel {
+    pub dense: Network,
+    pub sparse: Network,
+    pub state: State,
+    /// The rows for which the output, and the inputs, must have been measured for `dense` to learn.
+    pub needs: [usize; 2],
+}
+
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct State {
+    pub last_value: Option<f64>,
+    /// The rows since the output was last missing.
+    pub measured: usize,
+    /// How many more of the recent values went to the dense network than to the sparse one.
+    lead: i32,
+    /// Fading sums of the squared errors of the dense network and of holding, until the network has done better.
+    probation: Option<[f64; 2]>,
+    /// For each row whose value may yet arrive: the sparse network's variables, the prediction and the held value.
+    pub pending: Ring,
+}
+
+impl Channel {
+    pub fn new(
+        settings: &TrackerSettings,
+        output: usize,
+        dense: Design,
+        sparse: Design,
+    ) -> Result<Self, Error> {
+        let needs = [
+            dense.depth(|column| column == Column::Output(output)),
+            dense.depth(|column| matches!(column, Column::Input(_))),
+        ];
+        let state = State {
+            last_value: None,
+            measured: 0,
+            lead: if settings.output_delay > 0 { -1 } else { 0 },
+            probation: dense.axes.is_none().then_some([0.0; 2]),
+            pending: Ring::new(sparse.variables.len() + 2, settings.output_delay + 1),
+        };
+        Ok(Self {
+            dense: Network::new(settings, dense)?,
+            sparse: Network::new(settings, sparse)?,
+            state,
+            needs,
+        })
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.state.lead < 0
+    }
+
+    /// The network that makes the predictions.
+    pub fn network(&self) -> &Network {
+        if self.is_sparse() { &self.sparse } else { &self.dense }
+    }
+
+    /// Predicts a row. Returns the prediction, and the dense network's own.
+    pub fn predict(&mut self, dense: &[f64], sparse: &[f64]) -> (f64, f64) {
+        let (own, held) = (self.dense.predict(dense), self.state.last_value.unwrap_or(f64::NAN));
+        let prediction = match self.state.probation {
+            _ if self.is_sparse() => self.sparse.predict(sparse),
+            Some(_) => held,
+            None => own,
+        };
+        let prediction = if prediction.is_nan() { held } else { prediction };
+        let (variables, guesses) = self.state.pending.push().split_at_mut(sparse.len());
+        variables.copy_from_slice(sparse);
+        guesses.copy_from_slice(&[prediction, held]);
+        (prediction, own)
+    }
+
+    /// Scores a value against what was known `age` rows ago, when it was sampled.
+    pub fn score(&mut self, value: f64, age: usize, outcome: &mut Outcome) {
+        self.state.last_value = Some(value);
+        if let Some([.., prediction, held]) =
+            (age < self.state.pending.len()).then(|| self.state.pending.back(age))
+        {
+            (outcome.error, outcome.hold_error) = (value - prediction, value - held);
+        }
+    }
+
+    /// Notes that the dense network is about to learn from a value that it missed by `error`.
+    pub fn count_dense(&mut self, error: f64, hold_error: f64) {
+        self.state.lead = self.state.lead.saturating_add(1).min(MOST_LEAD);
+        let Some([own, held]) = &mut self.state.probation else { return };
+        if error.is_finite() && hold_error.is_finite() {
+            (*own, *held) =
+                (FADING * *own + error * error, FADING * *held + hold_error * hold_error);
+        }
+        let needed = 2 * self.dense.design.active.len().max(self.dense.design.variables.len());
+        if self.dense.state.samples > needed as u64 && *own < 0.99 * *held {
+            self.state.probation = None;
+        }
+    }
+
+    /// Notes that the sparse network is about to learn. A value that only fills the dense one's lags does not count.
+    pub fn count_sparse(&mut self, fills_lags: bool) {
+        self.state.lead = self.state.lead.saturating_sub(i32::from(!fills_lags)).max(-MOST_LEAD);
+    }
+}
