@@ -1,0 +1,29 @@
+//! The settings file that `tune` writes and `track` reads: versioned TOML.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use dynid_identifiers::online::TrackerSettings;
+
+/// The version that is written, and the newest that is read.
+const FORMAT_VERSION: i64 = 1;
+const MOST_BYTES: u64 = 1 << 20;
+
+pub fn write(settings: &TrackerSettings, out: &mut dyn Write) -> Result<()> {
+    Ok(write!(out, "format_version = {FORMAT_VERSION}\n{}", toml::to_string(settings)?)?)
+}
+
+pub fn load(path: &Path) -> Result<TrackerSettings> {
+    let load = || {
+        let text = super::read_text(path, MOST_BYTES)?;
+        let mut table: toml::Table =
+            text.parse().context("it is not a settings file, which is TOML")?;
+        let version = table.remove("format_version").and_then(|version| version.as_integer());
+        super::check_version(version, FORMAT_VERSION, "settings")?;
+        let settings: TrackerSettings = table.try_into()?;
+        settings.check()?;
+        anyhow::Ok(settings)
+    };
+    load().with_context(|| path.display().to_string())
+}

@@ -1,0 +1,60 @@
+//! Sparse and late outputs, on the plant of the soft-sensor page.
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, column};
+use crate::tracking::{ratio, summary};
+
+#[path = "../../examples/historian.rs"]
+#[allow(dead_code, reason = "its `main` is not called")]
+mod historian;
+
+use historian::ROWS;
+
+const TRACK: &str = "track plant.csv -u 2,3,4,5,6,7,8,9,10,11,12,13,14,15 -y quality --missing Bad";
+
+#[test]
+fn halves_the_error_of_holding_the_last_value() {
+    let folder = Sandbox::new();
+    for (seed, delay) in [(2, 0), (3, 0), (4, 45)] {
+        folder.write("plant.csv", historian::export(delay, seed));
+        let summary = summary(&folder, &format!("{TRACK} --output-delay {delay}"));
+        println!("seed {seed}: {}", ratio(&summary, "quality"));
+        assert!(
+            ratio(&summary, "quality") < 0.5 && summary["outputs"]["quality"]["sparse"] == true
+        );
+
+        // Every row after the first result has a prediction, and a result is scored against the row of its sample.
+        let (predicted, results) = (
+            column(&folder.read("out.csv"), "quality_hat"),
+            column(&folder.read("plant.csv"), "quality"),
+        );
+        assert!(
+            predicted.len() == ROWS && predicted[delay + 1..].iter().all(|value| value.is_finite())
+        );
+        let squares =
+            (60..ROWS).step_by(60).map(|row| (results[row + delay] - predicted[row]).powi(2));
+        let rmse = (squares.sum::<f64>() / (ROWS / 60 - 1) as f64).sqrt();
+        assert!(
+            (rmse / summary["outputs"]["quality"]["rmse"].as_f64().unwrap() - 1.0).abs() < 1e-12
+        );
+    }
+}
+
+#[test]
+fn the_page_runs_as_written() {
+    let page = include_str!("../../../docs/how-to-soft-sensor.md").replace("\\\n", "");
+    let folder = Sandbox::new();
+    folder.write("plant.csv", historian::export(30, 1));
+    folder.write("dated.csv", historian::export(0, 1));
+    let inputs = page.lines().find_map(|line| line.strip_prefix("U=")).unwrap();
+    for command in page.lines().filter_map(|line| line.strip_prefix("dynid ")) {
+        println!("{}", folder.run(&command.replace("$U", inputs)).succeeds().stdout);
+    }
+    assert!(folder.read("soft.html").contains("Holding the last value"));
+
+    let model: Value = serde_json::from_str(&folder.read("model.json")).unwrap();
+    let unused = model["training"]["unused_inputs"].as_array().unwrap();
+    let used: Vec<_> = (1..=14).filter(|sensor| !unused.contains(&(sensor - 1).into())).collect();
+    assert_eq!(used, historian::DRIVERS.map(|(sensor, ..)| sensor));
+}
