@@ -1,6 +1,6 @@
 //! A model of any family.
 
-use crate::{Error, Family, Model, Narx, Record, Scaling};
+use crate::{Error, Family, Model, Narx, Record, Scaling, StateSpace};
 
 /// A model of any family: what [`fit`](crate::fit) returns and a model file holds.
 ///
@@ -14,14 +14,17 @@ use crate::{Error, Family, Model, Narx, Record, Scaling};
 pub enum AnyModel {
     /// A difference equation for each output, linear or polynomial.
     Narx(Narx),
+    /// A nonlinear state-space network, or the median of several.
+    StateSpace(StateSpace),
 }
 
 impl AnyModel {
     /// The model's family, never [`Family::Auto`].
     pub fn family(&self) -> Family {
         match self {
-            Self::Narx(narx) if narx.degree() <= 1 => Family::Linear,
+            Self::Narx(narx) if narx.is_linear() => Family::Linear,
             Self::Narx(_) => Family::Narx,
+            Self::StateSpace(_) => Family::StateSpace,
         }
     }
 
@@ -29,12 +32,30 @@ impl AnyModel {
     pub fn as_narx(&self) -> Option<&Narx> {
         match self {
             Self::Narx(narx) => Some(narx),
+            Self::StateSpace(_) => None,
+        }
+    }
+
+    /// The model's networks, if it is of the state-space family.
+    pub fn as_state_space(&self) -> Option<&StateSpace> {
+        match self {
+            Self::Narx(_) => None,
+            Self::StateSpace(model) => Some(model),
+        }
+    }
+
+    /// The first lag at which an input can act, or `None` if the model does not read it.
+    pub fn delay(&self, input: usize) -> Option<usize> {
+        match self {
+            Self::Narx(narx) => narx.delay(input),
+            Self::StateSpace(model) => model.delay(input),
         }
     }
 
     fn inner(&self) -> &dyn Model {
         match self {
             Self::Narx(narx) => narx,
+            Self::StateSpace(model) => model,
         }
     }
 }
@@ -70,6 +91,10 @@ impl Model for AnyModel {
 
     fn observe_unchecked(&self, state: &mut [f64], y: &[f64]) {
         self.inner().observe_unchecked(state, y);
+    }
+
+    fn members(&self) -> Vec<Box<dyn Model>> {
+        self.inner().members()
     }
 
     fn state_after(&self, warmup: &Record) -> Result<Vec<f64>, Error> {

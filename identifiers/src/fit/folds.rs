@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::{Error, Horizon, Model, Record, Scale, Scaling, predict};
 
 /// The rows are cut into about this many blocks.
@@ -149,6 +151,17 @@ impl<'a> Folds<'a> {
         Ok(score)
     }
 
+    /// The scores of all folds as one.
+    pub fn merged(
+        &self,
+        score: impl Fn(usize) -> Result<Score, Error> + Sync,
+    ) -> Result<Score, Error> {
+        let mut scores: Vec<Score> =
+            (0..self.count).into_par_iter().map(&score).collect::<Result<_, _>>()?;
+        let first = scores.remove(0);
+        Ok(scores.iter().fold(first, Score::merge))
+    }
+
     /// Where the warm-up for a block starts: further back if outputs are sparse, until it holds a few.
     fn origin(&self, block: &Block) -> usize {
         let measured = |output: &Vec<f64>| {
@@ -180,6 +193,14 @@ impl Score {
             .iter_mut()
             .zip(&other.cells)
             .for_each(|(sum, cell)| *sum = (sum.0 + cell.0, sum.1 + cell.1));
+        self
+    }
+
+    /// Adds an independent error with each output's `variance` to every row.
+    pub fn with_variance(mut self, variance: impl Fn(usize) -> f64) -> Self {
+        for (index, (squares, rows)) in self.cells.iter_mut().enumerate() {
+            *squares += *rows * variance(index % self.outputs);
+        }
         self
     }
 
@@ -216,6 +237,25 @@ impl Score {
         let standard_error = spread * ((self.cells.len() / self.outputs) as f64).sqrt();
         self.error() - best.error()
             <= standard_error.clamp(5e-4 * best.error(), at_most.max(5e-4) * best.error()) + 1e-6
+    }
+
+    /// The mean over the blocks of ln(`other`'s RMSE / this RMSE), and its standard error.
+    ///
+    /// One block cannot decide this, as it can the total: a block with a rare event is hard only while it is left out.
+    pub fn gain_over(&self, other: &Self) -> (f64, f64) {
+        let rmse = |block: &[(f64, f64)]| {
+            block
+                .iter()
+                .filter(|cell| cell.1 > 0.0)
+                .map(|cell| (cell.0 / cell.1).sqrt())
+                .sum::<f64>()
+        };
+        let blocks = self.cells.chunks(self.outputs).zip(other.cells.chunks(self.outputs));
+        let gains = blocks
+            .map(|(own, other)| libm::log(rmse(other) / rmse(own)))
+            .filter(|gain| gain.is_finite());
+        let count = gains.clone().count() as f64;
+        Scale::of(gains).map_or((0.0, 0.0), |gains| (gains.mean, gains.deviation / count.sqrt()))
     }
 
     fn totals(&self, output: usize) -> (f64, f64) {

@@ -1,5 +1,6 @@
 //! From records to a model: checks the data, fits each family that is asked for, and chooses.
 
+mod families;
 mod feedback;
 mod folds;
 mod options;
@@ -17,58 +18,69 @@ pub use training::MIN_ROWS;
 pub(crate) use folds::{Folds, Score, divide, excerpt};
 pub(crate) use training::{Training, typical_length};
 
-use crate::{AnyModel, Column, Error, Record, narx};
+use crate::{AnyModel, Column, Error, Intervals, Model, Record, narx};
 
 /// Identifies a model of the system that produced `records`. No lag reaches from one record into another.
 ///
 /// The same records and options give the same model, bit for bit, with any number of threads.
 pub fn fit(records: &[Record], options: &FitOptions) -> Result<Fit, Error> {
     options.check()?;
-    let training = Training::new(records, options)?;
-    let first = fit_families(&training, options)?;
+    let mut training = Training::new(records, options)?;
+    families::check(&training, options)?;
+    let mut found = find_equation(&training, options)?;
     // A sharp peak that the model foresaw without having seen it belongs to the plant, and so to the fit.
-    match training.acquit(&first.model, records, options)? {
-        Some(training) => fit_families(&training, options),
-        None => Ok(first),
+    if let Some(acquitted) = training.acquit(&found.model, records, options)? {
+        training = acquitted;
+        families::check(&training, options)?;
+        found = find_equation(&training, options)?;
     }
+    let (model, score) = families::state_space(&training, &found, options)?
+        .unwrap_or_else(|| (AnyModel::Narx(found.model.clone()), found.score.clone()));
+    Ok(Fit { summary: summarise(&training, &found, &model, &score)?, model })
 }
 
-fn fit_families(training: &Training, options: &FitOptions) -> Result<Fit, Error> {
-    if options.family == Family::StateSpace {
-        return Err(Error::setting("the family", "auto, linear or narx", options.family));
-    }
+fn find_equation(training: &Training, options: &FitOptions) -> Result<narx::Found, Error> {
     let found = narx::search(training, options)?;
-    let inputs = 0..training.scaling.inputs().len();
-    let unused_inputs: Vec<usize> =
-        inputs.filter(|&input| found.model.delay(input).is_none()).collect();
     // Past outputs say all that such an input could, so what it does to the plant stays unknown.
     if let Some(&input) = training.feedback_inputs.first()
-        && training.feedback_inputs.iter().all(|input| unused_inputs.contains(input))
+        && training.feedback_inputs.iter().all(|&input| found.model.delay(input).is_none())
     {
         return Err(Error::FeedbackOnly(Column::Input(input)));
     }
-    let summary = summarise(training, &found.score, &found.linear, unused_inputs);
-    Ok(Fit { model: AnyModel::Narx(found.model), summary })
+    Ok(found)
 }
 
 fn summarise(
     training: &Training,
+    found: &narx::Found,
+    model: &AnyModel,
     score: &Score,
-    linear: &Score,
-    unused_inputs: Vec<usize>,
-) -> Summary {
-    let left_out = training.scaling.outputs().iter().enumerate().map(|(output, scale)| LeftOut {
-        rmse: score.nrmse(output) * scale.deviation,
-        nrmse: score.nrmse(output),
-        linear_rmse: linear.nrmse(output) * scale.deviation,
-        linear_nrmse: linear.nrmse(output),
-    });
-    Summary {
+) -> Result<Summary, Error> {
+    let left_out: Vec<LeftOut> = (training.scaling.outputs().iter().enumerate())
+        .map(|(output, scale)| LeftOut {
+            rmse: score.nrmse(output) * scale.deviation,
+            nrmse: score.nrmse(output),
+            linear_rmse: found.linear.nrmse(output) * scale.deviation,
+            linear_nrmse: found.linear.nrmse(output),
+        })
+        .collect();
+    let rows = |segments: &[Record]| segments.iter().map(Record::rows).sum::<usize>() as f64;
+    let intervals = Intervals::calibrate(
+        model,
+        &found.segments,
+        found.warmup.min(model.warmup()),
+        training.horizon(),
+        &left_out.iter().map(|errors| errors.rmse).collect::<Vec<_>>(),
+        rows(&found.segments) / rows(&training.segments),
+    )?;
+    let inputs = 0..training.scaling.inputs().len();
+    Ok(Summary {
         rows: training.rows,
         horizon: training.horizon(),
-        left_out: left_out.collect(),
+        left_out,
+        intervals,
         spikes: training.spikes.clone(),
-        unused_inputs,
+        unused_inputs: inputs.filter(|&input| model.delay(input).is_none()).collect(),
         feedback_inputs: training.feedback_inputs.clone(),
-    }
+    })
 }

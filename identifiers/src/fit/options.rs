@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::Error;
+use crate::state_space::MAX_STATES;
 
 /// The most lags of one column that a fit may be asked for.
 pub const MAX_LAGS: usize = 100;
@@ -147,6 +148,7 @@ impl FitOptions {
             ("the number of lags", self.lags, 1..=MAX_LAGS),
             ("the degree", self.degree, 1..=MAX_DEGREE),
             ("the delay", self.delay, 0..=MAX_DELAY),
+            ("the number of states", self.states, 1..=MAX_STATES),
         ] {
             if let Some(value) = value.filter(|value| !range.contains(value)) {
                 return Err(Error::setting(
@@ -155,6 +157,10 @@ impl FitOptions {
                     value,
                 ));
             }
+        }
+        if let (Family::Linear | Family::Narx, Some(_)) = (self.family, self.states) {
+            let rule = "auto or state-space when the number of states is given";
+            return Err(Error::setting("the family", rule, self.family));
         }
         match (self.family, self.degree, self.delay, self.feedthrough) {
             (Family::Linear, Some(degree @ 2..), ..) => {

@@ -1,6 +1,6 @@
 //! What a fit found.
 
-use crate::{AnyModel, Horizon};
+use crate::{AnyModel, Horizon, Intervals};
 
 /// A fitted model, and what was learnt about the data on the way.
 #[derive(Clone, Debug)]
@@ -20,6 +20,8 @@ pub struct Summary {
     pub horizon: Horizon,
     /// Each output's error on rows that were left out of the fit.
     pub left_out: Vec<LeftOut>,
+    /// How far measurements should fall from the model's predictions.
+    pub intervals: Intervals,
     /// The output samples that were taken for faults of the sensor and ignored.
     pub spikes: Vec<Spike>,
     /// The inputs, from 0, that the model does not read: they are constant or have no effect that the data show.

@@ -1,0 +1,39 @@
+//! Nonlinear state-space models, for systems with hidden state, and their automatic identification.
+//!
+//! A [`Network`] is \[x⁺; y\] = M v + W σ(Z v) with v = \[1; u; x\], trained on simulation error. A [`StateSpace`]
+//! model is one network or the median of several. [`fit`](crate::fit) makes one.
+
+mod arena;
+mod candidate;
+mod cost;
+mod differences;
+mod finish;
+mod growth;
+mod identify;
+mod linear;
+mod member;
+mod model;
+mod network;
+mod noise;
+mod pieces;
+mod ranking;
+mod realisation;
+mod search;
+mod sensitivity;
+mod stability;
+mod stepper;
+#[cfg(test)]
+mod tests;
+mod trajectory;
+mod warm_start;
+
+pub(crate) use finish::MOST_VALUES;
+pub(crate) use identify::Finalists;
+
+pub use member::{Member, Observer};
+pub use model::{MAX_MEMBERS, Parts, StateSpace};
+pub use network::{MAX_STATES, Network, Shape, Unit};
+pub use noise::Noise;
+pub use pieces::{Feed, SIGNAL_LIMIT};
+pub use search::MAX_UNITS;
+pub use warm_start::Prior;

@@ -1,0 +1,171 @@
+//! Judging candidates as they will be used: started from a few rows, then left to run.
+
+use rayon::prelude::*;
+
+use super::arena::{Arena, Recipe};
+use super::candidate::Candidate;
+use super::noise::{Noise, column, correlation_time, mean};
+use super::pieces::{Pieces, WARMUP};
+use super::stepper::simulate;
+
+/// A candidate in the search, and its errors. Each is the logarithm of a mean square.
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub recipe: Recipe,
+    pub candidate: Candidate,
+    /// The error on all rows, after restarts.
+    restarted: f64,
+    /// The price of running away on larger inputs, or 0.
+    fragility: f64,
+    /// The error on the rows that its fold leaves out.
+    left_out: f64,
+    /// What is left of that when each error is predicted from the one before. Following a slow disturbance does not
+    /// lower it.
+    whitened: f64,
+    /// The errors' correlation time, in rows.
+    correlation_time: f64,
+    /// What it is ranked by; lower is better.
+    pub score: f64,
+    /// The work of its last training.
+    pub work: f64,
+}
+
+impl Entry {
+    /// Trains `candidate` on its fold for `steps` steps, and judges it.
+    pub fn trained(recipe: Recipe, mut candidate: Candidate, arena: &Arena, steps: usize) -> Self {
+        let pieces = arena.pieces(recipe);
+        let work = candidate.train(pieces, steps);
+        let mut errors = candidate.errors(pieces);
+        let p = pieces.outputs;
+        let (restarted, fragility) =
+            restarted_error(&candidate, pieces, &errors, arena.whole(recipe));
+        let time = (0..p).map(|output| correlation_time(&column(&errors, output, p))).sum::<f64>()
+            / p as f64;
+        errors
+            .iter_mut()
+            .zip(&pieces.counts)
+            .filter(|(_, counts)| **counts)
+            .for_each(|(error, _)| *error = f64::NAN);
+        let noise = Noise::of_each(&errors, p);
+        Self {
+            recipe,
+            candidate,
+            restarted,
+            fragility,
+            left_out: log_square(&noise, |noise| noise.deviation),
+            whitened: log_square(&noise, |noise| noise.whitener(true).0.recip()),
+            correlation_time: time,
+            score: 0.0,
+            work,
+        }
+    }
+}
+
+/// Restarts a candidate at up to four places in each run of `whole`, and simulates to the run's end.
+///
+/// Also gives the price of running away on larger inputs, which is that of twice the RMSE.
+pub(super) fn restarted_error(
+    candidate: &Candidate,
+    trained_on: &Pieces,
+    errors: &[f64],
+    whole: &Pieces,
+) -> (f64, f64) {
+    let (network, prior) = candidate.deploy(trained_on, errors);
+    let (p, mut restarted) = (whole.outputs, Vec::new());
+    for run in &whole.runs {
+        let places = (run.len() / (4 * WARMUP)).clamp(1, 4);
+        for place in 0..places {
+            let rows = run.start + place * run.len() / (places + 1)..run.end;
+            let head = whole.head(&rows);
+            let state = prior.fit_state(&network, whole.u(&head), &whole.y[whole.cells(&head)], 2);
+            let mut outputs = vec![0.0; rows.len() * p];
+            simulate(&network, &state, whole.u(&rows), &mut outputs);
+            let pairs = outputs.iter().zip(&whole.y[whole.cells(&rows)]).skip(head.len() * p);
+            restarted.extend(pairs.map(|(output, measured)| output - measured));
+        }
+    }
+    let price = if candidate.runs_away(&network, trained_on) { libm::log(4.0) } else { 0.0 };
+    (log_square(&Noise::of_each(&restarted, p), |noise| noise.deviation), price)
+}
+
+/// Twice the logarithm of the outputs' mean `size` of error.
+fn log_square(noise: &[Noise], size: fn(&Noise) -> f64) -> f64 {
+    2.0 * libm::log(noise.iter().map(size).sum::<f64>() / noise.len() as f64)
+}
+
+/// Sorts `entries`, best first, by the mean of their restarted, left-out and whitened errors, plus a price on weights.
+///
+/// Folds differ in difficulty, so what the best of each fold usually lose on its left-out rows is forgiven.
+pub(super) fn rank(entries: &mut [Entry], arena: &Arena) {
+    let loss = |entry: &Entry| (entry.left_out + entry.whitened - 2.0 * entry.restarted) / 3.0;
+    entries.sort_by(|a, b| (a.restarted + loss(a)).total_cmp(&(b.restarted + loss(b))));
+    let mut times: Vec<f64> = entries.iter().take(7).map(|entry| entry.correlation_time).collect();
+    // Akaike's price, a quarter as high since two of the three errors are from left-out rows.
+    let price = 0.5 * median(&mut times) / arena.values() as f64;
+    let best_of = |fold| entries.iter().filter(move |entry| entry.recipe.fold == fold).take(5);
+    let usual: Vec<f64> =
+        (0..arena.folds()).map(|fold| mean(best_of(fold).map(loss)).unwrap_or(0.0)).collect();
+    for entry in entries.iter_mut() {
+        let error = entry.restarted + loss(entry) - usual[entry.recipe.fold];
+        entry.score = error + entry.fragility + price * entry.candidate.free_weights() as f64;
+    }
+    entries.sort_by(|a, b| a.score.total_cmp(&b.score));
+}
+
+/// Ranks ranked `entries` again, with a price on straying from the best few on an input that none has seen.
+///
+/// No output is needed to see that a network which is alone in its answer has learnt the record by heart, or diverges
+/// just outside it.
+pub(super) fn rank_by_agreement(entries: &mut [Entry], arena: &Arena) {
+    let jury = entries
+        .partition_point(|entry| entry.score < entries[0].score + 1.0)
+        .clamp(5, 12)
+        .min(entries.len());
+    let distances = disagreement(&entries.iter().collect::<Vec<_>>(), jury, arena, 1.15);
+    let distances: Vec<f64> = distances
+        .iter()
+        .map(|outputs| outputs.iter().sum::<f64>() / outputs.len() as f64)
+        .collect();
+    let error = libm::exp(median(
+        &mut entries[..jury].iter().map(|entry| entry.left_out).collect::<Vec<_>>(),
+    ));
+    // Disagreement counts once it passes the error that they all make.
+    let usual = error + 0.3 * median(&mut distances[..jury].to_vec());
+    for (entry, distance) in entries.iter_mut().zip(distances) {
+        entry.score += 0.5 * libm::log1p(distance / usual);
+    }
+    entries.sort_by(|a, b| a.score.total_cmp(&b.score));
+}
+
+/// For each entry and output, the mean square distance from the median of the first `jury` entries.
+///
+/// The input is the training input, backwards and multiplied by `gain`.
+pub(super) fn disagreement(
+    entries: &[&Entry],
+    jury: usize,
+    arena: &Arena,
+    gain: f64,
+) -> Vec<Vec<f64>> {
+    let answer = |entry: &&Entry| {
+        let pieces = arena.pieces(entry.recipe);
+        let (network, prior) = entry.candidate.deploy(pieces, &entry.candidate.errors(pieces));
+        let mut outputs = vec![0.0; pieces.y.len()];
+        simulate(&network, &prior.mean, &arena.unseen_input(entry.recipe, gain), &mut outputs);
+        outputs.split_off(WARMUP.min(pieces.rows() / 2) * pieces.outputs)
+    };
+    let answers: Vec<Vec<f64>> = entries.par_iter().map(answer).collect();
+    let votes = |cell: usize| answers[..jury].iter().map(|answer| answer[cell]).collect::<Vec<_>>();
+    let consensus: Vec<f64> = (0..answers[0].len()).map(|cell| median(&mut votes(cell))).collect();
+    let distances = |(answer, entry): (&Vec<f64>, &&Entry)| {
+        let differences: Vec<f64> = answer.iter().zip(&consensus).map(|(a, b)| a - b).collect();
+        let noise = Noise::of_each(&differences, arena.whole(entry.recipe).outputs);
+        noise.iter().map(|noise| noise.deviation.powi(2)).collect()
+    };
+    answers.iter().zip(entries).map(distances).collect()
+}
+
+/// The middle value, or the mean of the middle two. It sorts `values`, which must not be empty.
+pub(super) fn median(values: &mut [f64]) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    0.5 * (values[(values.len() - 1) / 2] + values[values.len() / 2])
+}

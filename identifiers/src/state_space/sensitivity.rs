@@ -1,0 +1,237 @@
+//! Forward sensitivities: how every output of a run depends on every weight and on the first state.
+//!
+//! With S = ∂x/∂θ, each sample takes [S⁺; ∂y/∂θ] = A S + D, where A = ∂[x⁺; y]/∂x. The direct part
+//! factors as Dᵢq = Eᵢq · φq: E depends only on the weights, and φ only on the sample. So a vector
+//! of weights keeps its columns of S in registers for a whole block of samples.
+
+use pulp::{Simd, WithSimd, bytemuck};
+
+use super::network::{MAX_STATES, Network};
+use super::stepper::{Stepper, load, pack, store, zeros};
+
+/// Samples whose φ and A are prepared together. They stay in the first-level cache.
+const BLOCK: usize = 16;
+
+/// Sensitivities to the first state decay into subnormal numbers, which are slow, unless cut here.
+const NEGLIGIBLE: f64 = 1e-60;
+
+/// How one measured value enters the cost: its residual is `gain`·e\[k\] − `carry`·e\[k−1\], and its
+/// row of the Jacobian is added to row `bucket`. A value that does not count has all three 0.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tap {
+    pub gain: f64,
+    pub carry: f64,
+    pub bucket: usize,
+}
+
+/// The length of a Jacobian row: the weights, the first state, and padding for any vector width.
+pub(super) fn row_length(network: &Network) -> usize {
+    (network.weights.len() + network.shape.states).next_multiple_of(8)
+}
+
+/// One pass over a run, which adds to `jacobian` and `gradient`.
+pub(super) struct Sweep<'a> {
+    pub network: &'a Network,
+    pub state: &'a [f64],
+    pub inputs: &'a [f64],
+    /// One for each output of each sample, as is `residuals`.
+    pub taps: &'a [Tap],
+    pub residuals: &'a [f64],
+    /// Rows of [`row_length`], one for each bucket.
+    pub jacobian: &'a mut [f64],
+    /// Jᵀr, of [`row_length`]. It is exact even where rows share a bucket.
+    pub gradient: &'a mut [f64],
+}
+
+impl WithSimd for Sweep<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { network, state, inputs, taps, residuals, jacobian, gradient } = self;
+        let shape = network.shape;
+        let (n, m, p) = (shape.states, shape.inputs, shape.outputs);
+        let mut stepper = Stepper::new(simd, network, state);
+        let mut block = Block::new(simd, network);
+
+        for (index, (taps, residuals)) in
+            taps.chunks(BLOCK * p).zip(residuals.chunks(BLOCK * p)).enumerate()
+        {
+            for row in 0..taps.len() / p {
+                stepper.step(&inputs[(index * BLOCK + row) * m..][..m]);
+                block.prepare(row, network, stepper.features(), stepper.slopes());
+            }
+            macro_rules! advance {
+                ($($states:literal)*) => {
+                    match n {
+                        $($states => block.advance::<$states>(taps, residuals, jacobian, gradient),)*
+                        _ => block.advance::<MAX_STATES>(taps, residuals, jacobian, gradient),
+                    }
+                };
+            }
+            advance!(1 2 3 4 5 6 7 8 9 10 11);
+        }
+    }
+}
+
+struct Block<S: Simd> {
+    simd: S,
+    outputs: usize,
+    /// Vectors in a Jacobian row.
+    bands: usize,
+    /// For each vector of A's entries: the linear part, then each unit's part at slope 1.
+    transition_parts: Vec<S::f64s>,
+    /// Vectors in one sample's A.
+    transition_length: usize,
+    /// E, for each vector of weights.
+    direct: Vec<S::f64s>,
+    /// For each vector of weights: S, then the outputs' sensitivities at the sample before.
+    carried: Vec<S::f64s>,
+    /// A, for each sample.
+    transitions: Vec<S::f64s>,
+    /// φ, for each sample. A spare vector after each takes the overhang of its last store.
+    factors: Vec<S::f64s>,
+}
+
+impl<S: Simd> Block<S> {
+    #[inline(always)]
+    fn new(simd: S, network: &Network) -> Self {
+        let shape = network.shape;
+        let (n, results, signals) = (shape.states, shape.results(), shape.signals());
+        let (weights, outer) = (network.weights.len(), results * shape.features());
+        let length = row_length(network);
+        let transition_parts = pack::<S>(results * n, 1 + shape.units, |entry, part| {
+            let (row, column) = (network.outer_row(entry / n), shape.first_state() + entry % n);
+            match part.checked_sub(1) {
+                None => row[column],
+                Some(unit) => row[signals + unit] * network.hidden_row(unit)[column],
+            }
+        });
+        let direct = pack::<S>(length, results, |weight, result| match weight {
+            _ if weight < outer => f64::from(weight / shape.features() == result),
+            _ if weight < weights => {
+                network.outer_row(result)[signals + (weight - outer) / signals]
+            }
+            _ => 0.0,
+        });
+        let (bands, transition_length) =
+            (length / S::F64_LANES, (results * n).div_ceil(S::F64_LANES));
+        Self {
+            simd,
+            outputs: shape.outputs,
+            bands,
+            transition_parts,
+            transition_length,
+            direct,
+            carried: pack::<S>(length, results, |q, i| f64::from(i < n && q == weights + i)),
+            transitions: zeros::<S>(BLOCK * transition_length),
+            factors: zeros::<S>(BLOCK * (bands + 1)),
+        }
+    }
+
+    /// Writes φ and A of the block's sample `row`.
+    #[inline(always)]
+    fn prepare(&mut self, row: usize, network: &Network, features: &[f64], slopes: &[f64]) {
+        let (simd, shape) = (self.simd, network.shape);
+        let factors = &mut self.factors[row * (self.bands + 1)..][..=self.bands];
+        let factors: &mut [f64] = bytemuck::cast_slice_mut(factors);
+        // Each run overhangs its end by less than a vector, which the next run overwrites.
+        let mut at = 0;
+        for _ in 0..shape.results() {
+            scale_into(simd, &mut factors[at..], features, shape.features(), 1.0);
+            at += shape.features();
+        }
+        for &slope in slopes {
+            scale_into(simd, &mut factors[at..], features, shape.signals(), slope);
+            at += shape.signals();
+        }
+
+        let transition = &mut self.transitions[row * self.transition_length..];
+        for (entries, parts) in
+            transition.iter_mut().zip(self.transition_parts.chunks_exact(1 + slopes.len()))
+        {
+            let mut sum = parts[0];
+            for (&part, &slope) in parts[1..].iter().zip(slopes) {
+                sum = simd.mul_add_e_f64s(part, simd.splat_f64s(slope), sum);
+            }
+            *entries = sum;
+        }
+    }
+
+    /// Carries the sensitivities of `N` states through the prepared samples.
+    #[inline(always)]
+    fn advance<const N: usize>(
+        &mut self,
+        taps: &[Tap],
+        residuals: &[f64],
+        jacobian: &mut [f64],
+        gradient: &mut [f64],
+    ) {
+        let (simd, p, bands) = (self.simd, self.outputs, self.bands);
+        let transitions: &[f64] = bytemuck::cast_slice(&self.transitions);
+        let stride = self.transition_length * S::F64_LANES;
+        let (jacobian, _) = S::as_mut_simd_f64s(jacobian);
+        let rows = taps.len() / p;
+
+        for (band, total) in S::as_mut_simd_f64s(gradient).0.iter_mut().enumerate() {
+            let (direct, direct_outputs) = self.direct[band * (N + p)..][..N + p].split_at(N);
+            let (carried, before) = self.carried[band * (N + p)..][..N + p].split_at_mut(N);
+            let mut s: [S::f64s; N] = std::array::from_fn(|i| carried[i]);
+            let mut sum = *total;
+            for row in 0..rows {
+                let factor = self.factors[row * (bands + 1) + band];
+                let (to_states, to_outputs) = transitions[row * stride..].split_at(N * N);
+                for output in 0..p {
+                    let weights = &to_outputs[output * N..][..N];
+                    let raw = chain(simd, direct_outputs[output], factor, weights, &s);
+                    let tap = taps[row * p + output];
+                    let filtered = simd.mul_add_e_f64s(
+                        raw,
+                        simd.splat_f64s(tap.gain),
+                        simd.mul_f64s(before[output], simd.splat_f64s(-tap.carry)),
+                    );
+                    before[output] = raw;
+                    let residual = simd.splat_f64s(residuals[row * p + output]);
+                    sum = simd.mul_add_e_f64s(filtered, residual, sum);
+                    let cell = &mut jacobian[tap.bucket * bands + band];
+                    *cell = simd.add_f64s(*cell, filtered);
+                }
+                let old = s;
+                for i in 0..N {
+                    s[i] = chain(simd, direct[i], factor, &to_states[i * N..][..N], &old);
+                }
+            }
+            *total = sum;
+            for i in 0..N {
+                let tiny = simd.less_than_f64s(simd.abs_f64s(s[i]), simd.splat_f64s(NEGLIGIBLE));
+                carried[i] = simd.select_f64s(tiny, simd.splat_f64s(0.0), s[i]);
+            }
+        }
+    }
+}
+
+/// One row of A S + D.
+#[inline(always)]
+fn chain<S: Simd, const N: usize>(
+    simd: S,
+    direct: S::f64s,
+    factor: S::f64s,
+    weights: &[f64],
+    s: &[S::f64s; N],
+) -> S::f64s {
+    let mut sum = simd.mul_f64s(direct, factor);
+    for j in 0..N {
+        sum = simd.mul_add_e_f64s(simd.splat_f64s(weights[j]), s[j], sum);
+    }
+    sum
+}
+
+/// Writes `factor` times the first `length` values of `from`, in whole vectors.
+#[inline(always)]
+fn scale_into<S: Simd>(simd: S, to: &mut [f64], from: &[f64], length: usize, factor: f64) {
+    let mut at = 0;
+    while at < length {
+        store::<S>(&mut to[at..], simd.mul_f64s(load::<S>(&from[at..]), simd.splat_f64s(factor)));
+        at += S::F64_LANES;
+    }
+}
