@@ -1,5 +1,6 @@
 //! The developer's chores: `cargo xtask reproduce` and `cargo xtask bench`.
 
+mod accuracy;
 mod bench;
 
 use std::process::{Command, ExitCode};
@@ -8,12 +9,16 @@ use anyhow::{Context, Result};
 
 const USAGE: &str = "\
 usage: cargo xtask reproduce [pendulum|arm] [--quick] [--seed N] [--out DIR] [--data FILE...] [--help]
-       cargo xtask bench [FILTER] [--json]";
+       cargo xtask bench [FILTER] [--json]
+       cargo xtask bench accuracy --data DIR [FILTER] [--small] [--no-peers]";
 
 fn main() -> Result<ExitCode> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     match args.first().map(String::as_str) {
         Some("reproduce") => dynid(&args),
+        Some("bench") if args.get(1).is_some_and(|word| word == "accuracy") => {
+            accuracy::run(&args[2..]).map(|()| ExitCode::SUCCESS)
+        }
         Some("bench") => bench::run(&args[1..]).map(|()| ExitCode::SUCCESS),
         Some("help" | "--help" | "-h") => {
             println!("{USAGE}");
