@@ -4,7 +4,7 @@ use super::Spike;
 use crate::{Record, Scale, Scaling};
 
 /// A spike departs from its neighbours by this many times what nine samples in ten stay within.
-const OVER_USUAL: f64 = 3.0;
+const OVER_USUAL: f64 = 4.0;
 /// It also departs this many times further than the samples near it do, so that a burst of ringing has none.
 const OVER_NEARBY: f64 = 3.0;
 /// It is also large enough to matter, in standard deviations of the output.
@@ -37,7 +37,7 @@ pub(super) fn find(records: &[Record], scaling: &Scaling) -> Vec<Spike> {
                 let doubt = if row < 2 || row + 2 >= departures.len() { 4.0 } else { 1.0 };
                 departures[row].abs() > doubt * threshold
                     && stands_alone(departures, row)
-                    && !is_corner(&records[record].outputs()[output], row, departures[row])
+                    && !is_corner(&records[record].outputs()[output], departures, row)
             });
             suspects.extend(rows.map(|row| Spike {
                 record,
@@ -86,11 +86,14 @@ fn stands_alone(departures: &[f64], row: usize) -> bool {
 }
 
 /// Whether the value lies on the line of the two before it or of the two after it, as the top of a ramp does.
-fn is_corner(values: &[f64], row: usize, departure: f64) -> bool {
-    let mut triples = [row.wrapping_sub(2), row]
-        .into_iter()
-        .filter_map(|first| values.get(first..first.wrapping_add(3)));
-    triples.any(|three| (three[0] - 2.0 * three[1] + three[2]).abs() < 0.4 * departure.abs())
+fn is_corner(values: &[f64], departures: &[f64], row: usize) -> bool {
+    let small = |value: f64| value.abs() < 0.4 * departures[row].abs();
+    let sides = [(row.wrapping_sub(1), row.wrapping_sub(2)), (row + 1, row + 2)];
+    sides.into_iter().any(|(near, far)| {
+        far < values.len()
+            && small(departures[far])
+            && small(values[row] - 2.0 * values[near] + values[far])
+    })
 }
 
 /// Clears the suspects that follow the input's moves. They do so at a lag if, counted by energy, a fifth of all its

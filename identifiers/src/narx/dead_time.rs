@@ -28,7 +28,8 @@ pub(super) fn scan(
     let last = (length / 4).min(LONGEST + WINDOW);
     let depth = (24 / outputs).clamp(1, 8).min(length / 20).max(1);
     let data = Data::new(&segments, scaling, last);
-    if last <= WINDOW {
+    // Between sparse measurements, interpolation would invent a past that already knows the future.
+    if last <= WINDOW || 3 * data.complete_rows(0).len() < data.rows() {
         return Ok(());
     }
     let rows = data.regression_rows(depth);

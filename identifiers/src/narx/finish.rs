@@ -70,9 +70,11 @@ pub(super) fn margin(data: &Data<'_>, candidate: &Candidate) -> Result<f64, Erro
                 .misfit();
         misfit.iter().map(|misfit| misfit.mean_square).sum::<f64>()
     };
+    // A high power that is wrong is very wrong, so it must have shown a clear gain.
+    let needed = if candidate.degree() > 3 { costs[0] - 1.0 } else { f64::INFINITY };
     let (widest, cost) = (MARGINS[MARGINS.len() - 1], costs[MARGINS.len() - 1]);
     // The fit may also have come to lean on the clamp, as a saturation.
-    Ok(if cost <= lowest + 0.02 && misfit(widest) <= 1.05 * misfit(0.0) + 1e-8 {
+    Ok(if cost <= needed.min(lowest + 0.02) && misfit(widest) <= 1.05 * misfit(0.0) + 1e-8 {
         widest
     } else {
         0.0

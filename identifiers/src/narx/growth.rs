@@ -9,7 +9,8 @@ use dynid_estimators::batch::{Frols, Gram};
 
 use super::candidate::Candidate;
 use super::data::{Data, Product};
-use super::refine::{Goal, Misfit, Refinement};
+use super::misfit::Misfit;
+use super::refine::{Goal, Refinement};
 use super::stepwise::Criterion;
 use super::{Equation, Term};
 use crate::Error;

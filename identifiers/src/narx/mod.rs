@@ -6,6 +6,7 @@ mod dead_time;
 mod describe;
 mod finish;
 mod growth;
+mod misfit;
 mod model;
 mod one_step;
 mod plan;
@@ -20,9 +21,10 @@ mod term;
 mod warm_start;
 
 pub(crate) use data::{Data, Product, past};
+pub(crate) use misfit::correlation_time;
 pub(crate) use search::{Found, search};
 
 pub use describe::NamedTerm;
 pub use model::{MAX_SETTLING_STEPS, Narx, Parts};
-pub use plan::Argument;
+pub use plan::{Argument, FAR};
 pub use term::{Equation, Factor, MAX_FACTORS, Term};

@@ -80,21 +80,40 @@ impl OneStep {
     }
 }
 
-/// The linear models that keep every lag, one for each of the rising `orders`. With `separate`, an equation reads no
-/// output but its own.
+/// What the equations of a full linear model read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Wiring {
+    /// Whether the inputs' lags start at their dead times.
+    pub delayed: bool,
+    /// Whether an equation reads no output but its own.
+    pub separate: bool,
+}
+
+impl Wiring {
+    /// The wirings that differ in this space.
+    pub fn all(space: &Space) -> impl Iterator<Item = Self> {
+        let all = [false, true]
+            .into_iter()
+            .flat_map(|delayed| [false, true].map(|separate| Self { delayed, separate }));
+        all.filter(|wiring| {
+            (!wiring.delayed || space.has_dead_time()) && (!wiring.separate || space.outputs > 1)
+        })
+    }
+}
+
+/// The linear models that keep every lag, one for each of the rising `orders`.
 pub(super) fn full_models(
     data: &Data<'_>,
     space: &Space,
     orders: &[usize],
-    delayed: bool,
-    separate: bool,
+    Wiring { delayed, separate }: Wiring,
 ) -> Result<Vec<Candidate>, Error> {
     let by_order: Vec<_> = (1..=orders.last().copied().unwrap_or(0))
         .map(|order| space.terms_of_order(order, delayed))
         .collect();
     let regression = OneStep::new(data, Polynomials::Volterra, &by_order.concat())?;
     let (mut fits, mut models, mut column) = (regression.constants()?, Vec::new(), 0);
-    for (order, terms) in (1..).zip(&by_order) {
+    for (order, terms) in (0..).zip([&Vec::new()].into_iter().chain(&by_order)) {
         for term in terms {
             column += 1;
             for (output, frols) in fits.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use super::{Equation, MAX_FACTORS, Term};
 use crate::{Column, Polynomials, Scale, Scaling};
 
 /// Every standardised value is held within this, so that an unstable model stays finite.
-pub(super) const FAR: f64 = 1e9;
+pub const FAR: f64 = 1e9;
 
 /// How a standardised value x becomes the argument of a nonlinear term: t = (clamp(x, `low`, `high`) − `origin`)·`gain`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +31,7 @@ impl Argument {
         let zero = scale.standardise(0.0);
         let (origin, gain) = match basis {
             // A signal that swings about zero keeps that origin, so that u² needs no u to go with it.
-            Polynomials::Volterra => (if zero.abs() < 0.5 { zero } else { 0.0 }, 1.0),
+            Polynomials::Volterra => (if zero.abs() < 0.9 { zero } else { 0.0 }, 1.0),
             Polynomials::Chebyshev => (min + half, 1.0 / half),
         };
         Self { low: min - margin * half, high: max + margin * half, origin, gain }

@@ -11,8 +11,8 @@ use super::{Factor, MAX_FACTORS, dead_time};
 use crate::fit::typical_length;
 use crate::{Column, Error, FitOptions, MAX_CANDIDATES, Record, Scaling};
 
-/// The orders of the linear models that keep every lag.
-const FULL_ORDERS: [usize; 12] = [1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 23, 30];
+/// The orders of the linear models that keep every lag. Order 0 is the mean, which cannot run away.
+const FULL_ORDERS: [usize; 13] = [0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 23, 30];
 /// The most lags of a column among which terms are selected, unless the user asks for more.
 const SELECTED_LAGS: usize = 10;
 /// The most lags of a column that enter nonlinear terms, likewise.
@@ -88,7 +88,7 @@ impl Space {
         orders.extend(options.lags.filter(|lags| !orders.contains(lags)));
         let lags = options
             .lags
-            .unwrap_or(reach.min(SELECTED_LAGS).min((400 / (columns * outputs)).max(3)));
+            .unwrap_or(reach.min(SELECTED_LAGS).min((240 / (columns * outputs)).max(3)));
         let most_terms =
             (200 / outputs).clamp(8, 60).max(2 * actions.len() + 4).min(rows / 5).max(3);
         let space =

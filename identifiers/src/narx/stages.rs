@@ -8,7 +8,7 @@ use super::Term;
 use super::candidate::Candidate;
 use super::data::{Data, Product, past};
 use super::growth::{Fitted, Growth};
-use super::one_step::{OneStep, full_models};
+use super::one_step::{OneStep, Wiring, full_models};
 use super::refine::Goal;
 use super::space::Space;
 use crate::{Column, Effort, Error, Family, FitOptions, Polynomials};
@@ -17,6 +17,8 @@ use crate::{Column, Effort, Error, Family, FitOptions, Polynomials};
 const HIGHEST_POWER: usize = 7;
 /// The most terms, over all outputs, that go through a run's derivatives at once.
 const POOL: usize = 420;
+/// The rows from which a result that is carried over may use any lag.
+const MANY_ROWS: usize = 20_000;
 /// The most terms that a one-step start gives an equation.
 const START_TERMS: usize = 16;
 /// The work that a stage may do for each of its rounds, with one output. See [`Growth::budget`].
@@ -192,9 +194,10 @@ impl Stage {
         data: &Data<'_>,
         space: &Space,
         result: &Candidate,
-        rounds: usize,
     ) -> Result<Candidate, Error> {
-        let terms = space.terms(result, self.degree, self.power, self.narrow)?;
+        // Narrow pools guard against having few rows, so they open up when there are many.
+        let terms =
+            space.terms(result, self.degree, self.power, self.narrow && data.rows() < MANY_ROWS)?;
         let budget = self.budget(space);
         let growth = self.growth(data, space, terms.len(), &budget);
         let best = growth.refine(result.moved())?;
@@ -203,7 +206,7 @@ impl Stage {
         } else {
             pool(&OneStep::new(data, best.candidate.basis, &terms)?, space, terms)?
         };
-        Ok(growth.grow(growth.prune(best)?, &pool, rounds)?.candidate)
+        Ok(growth.grow(growth.prune(best)?, &pool, self.rounds)?.candidate)
     }
 
     fn budget(&self, space: &Space) -> Cell<f64> {
@@ -236,12 +239,13 @@ impl Stage {
             *order <= space.lags && order * (1 + space.actions.len()) < space.most_terms
         };
         let orders: Vec<usize> = [1, 2, 3, 5].into_iter().filter(fits).collect();
-        let mut starts = full_models(data, space, &orders, true, true)?;
+        let mut starts =
+            full_models(data, space, &orders, Wiring { delayed: true, separate: true })?;
         starts.insert(
             0,
             OneStep::new(data, self.basis, &terms)?.select(space.most_terms.min(START_TERMS))?,
         );
-        let mut best = growth.refine(lag(space, 0.9))?;
+        let mut best = growth.prune(growth.refine(lag(space, 0.9))?)?;
         for start in starts {
             if budget.get() < 0.0 {
                 break;
@@ -269,8 +273,8 @@ fn lag(space: &Space, pole: f64) -> Candidate {
     Candidate::new(Polynomials::Volterra, (0..space.outputs).map(terms))
 }
 
-/// Each output's terms to try in a run: all of them, or if they are too many, the linear ones and those that one-step
-/// selection takes first.
+/// Each output's terms to try in a run: all of them, or if they are too many, those that one-step selection
+/// takes first, and the linear ones if there is room.
 fn pool(
     regression: &OneStep,
     space: &Space,
@@ -279,9 +283,10 @@ fn pool(
     if terms.len() * space.outputs <= POOL {
         return Ok(vec![terms; space.outputs]);
     }
-    let mut lists = regression.shortlist(POOL / (2 * space.outputs))?;
-    for list in &mut lists {
-        list.extend(space.linear_terms());
+    let (mut lists, linear) =
+        (regression.shortlist(POOL / (2 * space.outputs))?, space.linear_terms());
+    for list in lists.iter_mut().filter(|_| 3 * linear.len() * space.outputs <= POOL) {
+        list.extend_from_slice(&linear);
         list.sort_unstable();
         list.dedup();
     }

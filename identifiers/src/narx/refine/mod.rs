@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::Equation;
 use super::candidate::Candidate;
 use super::data::Data;
+use super::misfit::Misfit;
 use super::plan::{Plan, hold};
 use super::simulation::{Simulator, Values};
 use crate::Error;
@@ -17,8 +18,6 @@ const MAX_INITIAL: usize = 160;
 const EFFECT: f64 = 0.3;
 /// The price of the square of a gain. It keeps small those that correct lags which hardly matter.
 const GAIN_PRICE: f64 = 4.0;
-/// A mean square of standardised errors below this is rounding.
-const ROUNDING: f64 = 1e-15;
 /// Series are shared among threads only if the longest has this many rows.
 const PARALLEL_ROWS: usize = 3000;
 
@@ -33,17 +32,6 @@ pub(super) enum Goal {
     Gains,
     /// The same error, by the initial values alone.
     Start,
-}
-
-/// The errors of one output in a run.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Misfit {
-    pub rows: f64,
-    pub mean_square: f64,
-    /// How many rows hold one independent error: τ = 1 + 2 Σ ρ(l)².
-    pub correlation_time: f64,
-    /// The part of the mean square that changes from row to row: an upper bound on the measurement noise.
-    pub noise: f64,
 }
 
 /// A candidate as a least-squares problem.
@@ -121,16 +109,9 @@ impl<'a> Refinement<'a> {
             });
             errors
         });
-        let of_output = |output: usize| {
-            let errors = runs.iter().map(|run| &run[output][..]).collect::<Vec<_>>().concat();
-            let rows = errors.len().max(1) as f64;
-            let mean_square = dot(&errors, &errors) / rows + ROUNDING;
-            let noise = errors.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>()
-                / (2.0 * rows)
-                + ROUNDING;
-            Misfit { rows, mean_square, correlation_time: correlation_time(&errors), noise }
-        };
-        (0..outputs).map(of_output).collect()
+        let joined =
+            |output: usize| runs.iter().map(|run| &run[output][..]).collect::<Vec<_>>().concat();
+        (0..outputs).map(|output| Misfit::of(&joined(output))).collect()
     }
 
     /// Weights each output by the inverse of its error, so that a noisy one does not drown the others.
@@ -363,95 +344,5 @@ fn ridges(equations: &[Equation], first: usize) -> Vec<Ridge> {
         .collect()
 }
 
-/// 1 + 2 Σ ρ(l)², sampled at ever wider lags until the correlation is lost in its own noise.
-pub(super) fn correlation_time(values: &[f64]) -> f64 {
-    let power = dot(values, values).max(f64::MIN_POSITIVE);
-    let (mut time, mut lag, mut quiet) = (1.0, 1, 0);
-    while lag < values.len() / 4 && quiet < 4 {
-        let (square, stride) = ((dot(values, &values[lag..]) / power).powi(2), 1 + lag / 3);
-        if square > 4.0 * time / values.len() as f64 {
-            (time, quiet) = (time + 2.0 * square * stride as f64, 0);
-        } else {
-            quiet += 1;
-        }
-        lag += stride;
-    }
-    time
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let length = a.len().min(b.len());
-    faer::RowRef::from_slice(&a[..length]) * faer::ColRef::from_slice(&b[..length])
-}
-
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::narx::{Factor, Term};
-    use crate::{Column, Polynomials, Record, Scaling};
-
-    #[test]
-    fn gradients_match_central_differences() {
-        let wave =
-            |rate: f64| {
-                (0..60)
-                    .map(|k| {
-                        if k == 31 && rate > 1.0 {
-                            f64::NAN
-                        } else {
-                            (rate * f64::from(k * k)).sin()
-                        }
-                    })
-                    .collect()
-            };
-        let record = Record::new(vec![wave(0.3)], vec![wave(1.1), wave(0.7)]).unwrap();
-        let records = [record.slice(0..40), record.slice(30..60)];
-        let scaling = Scaling::of(&records).unwrap();
-        let data = Data::new(&records, &scaling, 3);
-        let term = |weight, factors: &[(Column, usize, usize)]| Term {
-            weight,
-            factors: factors
-                .iter()
-                .map(|&(column, lag, degree)| Factor { column, lag, degree })
-                .collect(),
-        };
-        let (a, b, u) = (Column::Output(0), Column::Output(1), Column::Input(0));
-        let first = vec![
-            term(0.1, &[]),
-            term(0.5, &[(a, 1, 1)]),
-            term(0.4, &[(u, 0, 1)]),
-            term(0.1, &[(a, 2, 2), (b, 1, 1), (u, 1, 1)]),
-        ];
-        let second = vec![term(0.0, &[]), term(0.3, &[(a, 3, 1)]), term(-0.1, &[(b, 2, 3)])];
-        for (basis, goal) in
-            [(Polynomials::Volterra, Goal::FreeRun), (Polynomials::Chebyshev, Goal::OneStep)]
-        {
-            let mut candidate = Candidate {
-                margin: 0.01,
-                ..Candidate::new(basis, [first.clone(), second.clone()])
-            };
-            candidate.equations[0].gains = vec![0.6, 0.2, -0.1];
-            let mut problem = Refinement::new(&data, &candidate, goal);
-            problem.simulator.emphasis = vec![1.0, 2.0];
-            let point: Vec<f64> = problem.parameters.iter().map(|value| 0.97 * value).collect();
-            let n = point.len();
-            let mut normal =
-                NormalEquations { matrix: vec![0.0; n * n].into(), gradient: vec![0.0; n].into() };
-            assert!(
-                (problem.linearise(&point, &mut normal) / problem.cost(&point) - 1.0).abs() < 1e-12
-            );
-            for index in 0..n {
-                let mut cost_at = |step: f64| {
-                    problem.cost(
-                        &[&point[..index], &[point[index] + step], &point[index + 1..]].concat(),
-                    )
-                };
-                let slope = (cost_at(1e-6) - cost_at(-1e-6)) / 4e-6;
-                assert!(
-                    (slope - normal.gradient[index]).abs() < 1e-5 * (1.0 + slope.abs()),
-                    "{goal:?}, parameter {index}"
-                );
-            }
-        }
-    }
-}
+mod tests;

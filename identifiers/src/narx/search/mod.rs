@@ -1,26 +1,25 @@
 //! The automatic fit: runs every way of getting a candidate on every fold, picks a way, and follows it on all rows.
 
+mod refit;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
 use super::data::Data;
-use super::one_step::full_models;
-use super::refine::{Goal, Refinement, correlation_time};
+use super::misfit::correlation_time;
+use super::one_step::{Wiring, full_models};
+use super::refine::{Goal, Refinement};
 use super::space::Space;
 use super::stages::{Stage, stages};
 use super::stress::Stress;
-use super::{Equation, Narx, finish};
+use super::{Equation, Narx};
 use crate::fit::{Folds, Score, Training, excerpt, typical_length};
 use crate::{Effort, Error, FitOptions, Horizon, Record};
 
 /// The rows of one output that the folds work on; more outputs get fewer.
 const SEARCH_ROWS: usize = 6000;
-/// The most rows of one output on which the chosen model may still gain and lose terms.
-const SELECTION_ROWS: usize = 32_000;
-/// The work of the last fit to all rows, in rows times [`Refinement::work`].
-const POLISH_WORK: f64 = 1e6;
 /// A simpler model may be this fraction worse and still tie, if the left-out blocks disagree that much.
 const TIE: f64 = 0.01;
 /// The same, for a linear model against a nonlinear one, which has more ways to fail on new data.
@@ -34,17 +33,13 @@ pub(crate) struct Found {
     pub linear: Score,
     /// What the folds were made of, so that another family can be scored on the same ones.
     pub segments: Vec<Record>,
-    pub folds: usize,
     pub warmup: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
     /// The linear model with every lag up to an order, by one-step least squares.
-    Full {
-        order: usize,
-        delayed: bool,
-    },
+    Full(usize, Wiring),
     Selected(Stage),
 }
 
@@ -110,8 +105,8 @@ pub(crate) fn search(training: &Training, options: &FitOptions) -> Result<Found,
     options.progress.report("refitting on all rows", 0.0);
     let model = search.refit(chosen, &stress)?;
     options.progress.report("refitting on all rows", 1.0);
-    let (score, linear, folds) = (chosen.score.clone(), linear.score.clone(), search.folds.count());
-    Ok(Found { model, score, linear, segments, folds, warmup })
+    let (score, linear) = (chosen.score.clone(), linear.score.clone());
+    Ok(Found { model, score, linear, segments, warmup })
 }
 
 /// The rows that the folds work on: enough to hold many swings of a slow output, and many values of a sparse one.
@@ -135,14 +130,14 @@ fn search_rows(training: &Training, effort: Effort) -> usize {
     };
     let swings = 40.0 * (0..outputs.len()).map(slowness).fold(0.0, f64::max);
     let rows_per_value = training.segments.iter().map(Record::rows).sum::<usize>() / training.rows;
-    (swings as usize).clamp(usual, 4 * usual) * rows_per_value.min(8)
+    (swings as usize).clamp(usual, 5 * usual / 2) * rows_per_value.min(8)
 }
 
 fn simplest_of_the_best<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone) -> &'a Outcome {
     let best = outcomes
         .clone()
         .min_by(|a, b| a.score.error().total_cmp(&b.score.error()))
-        .expect("order 1 is always tried");
+        .expect("order 0 is always tried");
     outcomes
         .filter(|outcome| outcome.score.ties(&best.score, TIE))
         .min_by_key(|outcome| outcome.complexity())
@@ -189,13 +184,11 @@ impl Search<'_> {
             space.orders.split_at(space.orders.partition_point(|&order| order <= space.lags));
         for orders in [low, high].into_iter().filter(|orders| !orders.is_empty()) {
             let data = Data::new(&segments, scaling, space.lead_of(orders[orders.len() - 1]));
-            for delayed in
-                [false, true].into_iter().filter(|&delayed| !delayed || space.has_dead_time())
-            {
+            for wiring in Wiring::all(space) {
                 for (&order, candidate) in
-                    orders.iter().zip(full_models(&data, space, orders, delayed, false)?)
+                    orders.iter().zip(full_models(&data, space, orders, wiring)?)
                 {
-                    outcomes.push(outcome(Way::Full { order, delayed }, candidate)?);
+                    outcomes.push(outcome(Way::Full(order, wiring), candidate)?);
                 }
             }
         }
@@ -218,89 +211,6 @@ impl Search<'_> {
             tick();
         }
         Ok(outcomes)
-    }
-
-    /// The candidates that pass the stress test.
-    fn sound(&self, candidates: &[Candidate], stress: &Stress) -> Result<Vec<Candidate>, Error> {
-        let mut sound = Vec::new();
-        for candidate in candidates {
-            if stress.is_passed_by(&candidate.to_model(&self.training.scaling, 0)?)? {
-                sound.push(candidate.clone());
-            }
-        }
-        Ok(sound)
-    }
-
-    fn refit(&self, chosen: &Outcome, stress: &Stress) -> Result<Narx, Error> {
-        let (Training { scaling, segments, .. }, space) = (self.training, &self.space);
-        let mut rivals = self.sound(&chosen.candidates, stress)?;
-        let refitted = match chosen.way {
-            Way::Full { order, delayed } => {
-                let data = Data::new(segments, scaling, space.lead_of(order));
-                full_models(&data, space, &[order], delayed, false)?.remove(0)
-            }
-            Way::Selected(stage) => self.refit_selected(stage, &rivals, stress)?,
-        };
-        // A refit can turn a stable model unstable, or land in a poor minimum. Then a fold's model is the safer one.
-        let refitted = self.sound(&[refitted], stress)?.pop();
-        let mut candidate = match refitted {
-            Some(refitted) if self.error(&refitted)? <= 1.2 * chosen.score.error() => refitted,
-            _ => {
-                rivals.extend(refitted);
-                let errors =
-                    rivals.iter().map(|rival| self.error(rival)).collect::<Result<Vec<_>, _>>()?;
-                rivals.swap_remove(
-                    (0..errors.len()).min_by(|&a, &b| errors[a].total_cmp(&errors[b])).unwrap_or(0),
-                )
-            }
-        };
-        if candidate.degree() > 1 {
-            let data = Data::new(self.folds.segments(), scaling, space.lead());
-            let widened =
-                Candidate { margin: finish::margin(&data, &candidate)?, ..candidate.clone() };
-            candidate = self.sound(&[widened], stress)?.pop().unwrap_or(candidate);
-        }
-        let rows = segments.iter().map(Record::rows).sum();
-        candidate.to_model(scaling, finish::settling_steps(&candidate.to_model(scaling, 0)?, rows))
-    }
-
-    /// Lets the best of the folds' results gain and lose terms on ever more rows, then fits its numbers to all.
-    fn refit_selected(
-        &self,
-        stage: Stage,
-        results: &[Candidate],
-        stress: &Stress,
-    ) -> Result<Candidate, Error> {
-        let (Training { scaling, segments, .. }, space) = (self.training, &self.space);
-        let searched = Data::new(self.folds.segments(), scaling, space.lead());
-        let all = Data::new(segments, scaling, space.lead()).shared_out();
-        let mut candidate = stage.best_of(&searched, space, results)?;
-        let mut resume = |data: &Data<'_>, rounds| -> Result<(), Error> {
-            let grown = stage.resume(data, space, &candidate, rounds)?;
-            self.sound(&[grown], stress)?.into_iter().for_each(|grown| candidate = grown);
-            Ok(())
-        };
-        resume(&searched, stage.rounds)?;
-        let sample = excerpt(segments, scaling, SELECTION_ROWS / space.outputs.pow(2));
-        let sample = Data::new(&sample, scaling, space.lead()).shared_out();
-        if 2 * sample.rows() > 3 * searched.rows() {
-            resume(&sample, stage.rounds / 2)?;
-        }
-        candidate = candidate.moved();
-        let mut problem = Refinement::new(&all, &candidate, stage.goal);
-        problem.balance(&problem.misfit(), 1.0);
-        let iterations = (POLISH_WORK / (all.rows() as f64 * problem.work())) as usize;
-        problem.solve(&mut candidate, iterations.clamp(3, 40), 1e-5)?;
-        with_observer(&searched, candidate.moved(), stage.goal)
-    }
-
-    /// A candidate's error on the blocks of all folds, whether or not it was fitted to them.
-    fn error(&self, candidate: &Candidate) -> Result<f64, Error> {
-        let model = candidate.to_model(&self.training.scaling, 0)?;
-        let score = |fold| self.folds.score(&model, fold, self.training.horizon());
-        (1..self.folds.count())
-            .try_fold(score(0)?, |sum, fold| Ok(sum.merge(&score(fold)?)))
-            .map(|sum| sum.error())
     }
 }
 

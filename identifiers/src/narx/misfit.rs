@@ -1,0 +1,49 @@
+//! The size of a run's errors, and how much they depend on each other.
+
+/// A mean square of standardised errors below this is rounding.
+const ROUNDING: f64 = 1e-15;
+
+/// The errors of one output in a run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Misfit {
+    pub rows: f64,
+    pub mean_square: f64,
+    /// How many rows hold one independent error: τ = 1 + 2 Σ ρ(l)².
+    pub correlation_time: f64,
+    /// The part of the mean square that changes from row to row: an upper bound on the measurement noise.
+    pub noise: f64,
+}
+
+impl Misfit {
+    pub fn of(errors: &[f64]) -> Self {
+        let rows = errors.len().max(1) as f64;
+        let changes = errors.windows(2).map(|pair| (pair[1] - pair[0]).powi(2));
+        Self {
+            rows,
+            mean_square: dot(errors, errors) / rows + ROUNDING,
+            correlation_time: correlation_time(errors),
+            noise: changes.sum::<f64>() / (2.0 * rows) + ROUNDING,
+        }
+    }
+}
+
+/// 1 + 2 Σ ρ(l)², sampled at ever wider lags until the correlation is lost in its own noise.
+pub(crate) fn correlation_time(values: &[f64]) -> f64 {
+    let power = dot(values, values).max(f64::MIN_POSITIVE);
+    let (mut time, mut lag, mut quiet) = (1.0, 1, 0);
+    while lag < values.len() / 4 && quiet < 4 {
+        let (square, stride) = ((dot(values, &values[lag..]) / power).powi(2), 1 + lag / 3);
+        if square > 4.0 * time / values.len() as f64 {
+            (time, quiet) = (time + 2.0 * square * stride as f64, 0);
+        } else {
+            quiet += 1;
+        }
+        lag += stride;
+    }
+    time
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let length = a.len().min(b.len());
+    faer::RowRef::from_slice(&a[..length]) * faer::ColRef::from_slice(&b[..length])
+}
