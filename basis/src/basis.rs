@@ -77,7 +77,7 @@ impl Basis {
 
     /// The value of each term at `x`.
     pub fn expand(&mut self, x: &[f64]) -> Result<&[f64], Error> {
-        check_length("inputs", self.inputs, x.len())?;
+        check_length("the input", self.inputs, x.len())?;
         Ok(self.plan.evaluate(&*self.family, x, &mut self.values))
     }
 
@@ -85,8 +85,8 @@ impl Basis {
     pub fn expand_rows(&mut self, rows: &[f64], out: &mut [f64]) -> Result<(), Error> {
         let (inputs, terms) = (self.inputs, self.terms.len());
         let count = rows.len().checked_div(inputs).unwrap_or(out.len() / terms.max(1));
-        check_length("input values, to make whole rows", count * inputs, rows.len())?;
-        check_length("places for the terms", count.saturating_mul(terms), out.len())?;
+        check_length("the list of whole rows", count * inputs, rows.len())?;
+        check_length("the room for the terms", count.saturating_mul(terms), out.len())?;
         for row in 0..count {
             out[row * terms..][..terms]
                 .copy_from_slice(self.expand(&rows[row * inputs..][..inputs])?);
@@ -96,8 +96,8 @@ impl Basis {
 
     /// Fills `out` with ∂φⱼ/∂xᵢ at `x`: one row of `inputs()` values for each term j.
     pub fn jacobian(&mut self, x: &[f64], out: &mut [f64]) -> Result<(), Error> {
-        check_length("inputs", self.inputs, x.len())?;
-        check_length("places for the derivatives", self.terms.len() * self.inputs, out.len())?;
+        check_length("the input", self.inputs, x.len())?;
+        check_length("the room for the Jacobian", self.terms.len() * self.inputs, out.len())?;
         let Self { family, plan, values, slopes, .. } = self;
         plan.fill_factors(x, values, |input, x, out| family.values(input, x, out));
         plan.fill_factors(x, slopes, |input, x, out| family.derivatives(input, x, out));
@@ -115,7 +115,7 @@ impl Basis {
 
     /// A readable name for each term, such as `y[k-1]^2·u[k-2]`, from the names of the inputs.
     pub fn names(&self, variables: &[impl AsRef<str>]) -> Result<Vec<String>, Error> {
-        check_length("input names", self.inputs, variables.len())?;
+        check_length("the list of names", self.inputs, variables.len())?;
         let factor_name =
             |factor: &Factor| self.family.name(variables[factor.input].as_ref(), factor.degree);
         let term_name = |term: &Term| match term.factors() {

@@ -19,10 +19,10 @@ pub enum Error {
     RepeatedInput(usize),
     #[error("a sigmoid's slope must be finite and above 0, got {0}")]
     Slope(f64),
-    #[error("expected {expected} {what}, got {got}")]
-    Length { what: &'static str, expected: usize, got: usize },
+    #[error("{name} must have length {expected}, got {got}")]
+    Length { name: &'static str, expected: usize, got: usize },
 }
 
-pub(crate) fn check_length(what: &'static str, expected: usize, got: usize) -> Result<(), Error> {
-    if expected == got { Ok(()) } else { Err(Error::Length { what, expected, got }) }
+pub(crate) fn check_length(name: &'static str, expected: usize, got: usize) -> Result<(), Error> {
+    if expected == got { Ok(()) } else { Err(Error::Length { name, expected, got }) }
 }

@@ -46,26 +46,25 @@ impl Family for Powers {
 
 /// The Chebyshev polynomials of the first kind: Tₙ₊₁(x) = 2x·Tₙ(x) − Tₙ₋₁(x), with T₀ = 1 and T₁ = x.
 ///
-/// This is eq. 15 of Ronquillo Lomeli (2025), which prints T₁ = 1 but uses T₁ = x.
-/// The values stay within [−1, 1] only while `x` does, so scale the signal first.
+/// Ronquillo Lomeli (2025) has them as eq. 15, with T₁ misprinted as 1. They are made for |x| ≤ 1, and beyond it
+/// grow like (2x)ⁿ/2.
 #[derive(Clone, Copy, Debug)]
 pub struct Chebyshev;
 
+/// The recurrence that both kinds of Chebyshev polynomial obey, from the second of two starting values.
+fn recurrence(x: f64, start: [f64; 2]) -> impl Iterator<Item = f64> {
+    std::iter::successors(Some(start), move |&[a, b]| Some([b, 2.0 * x * b - a])).map(|[_, b]| b)
+}
+
 impl Family for Chebyshev {
     fn values(&self, _: usize, x: f64, out: &mut [f64]) {
-        let (mut previous, mut current) = (1.0, x);
-        for value in out {
-            *value = current;
-            (previous, current) = (current, 2.0 * x * current - previous);
-        }
+        out.iter_mut().zip(recurrence(x, [1.0, x])).for_each(|(value, t)| *value = t);
     }
 
-    /// Tₙ′ = n·Uₙ₋₁, where the polynomials of the second kind follow the same recurrence from U₋₁ = 0 and U₀ = 1.
+    /// Tₙ′ = n·Uₙ₋₁, where the polynomials of the second kind start from U₋₁ = 0 and U₀ = 1.
     fn derivatives(&self, _: usize, x: f64, out: &mut [f64]) {
-        let (mut previous, mut current) = (0.0, 1.0);
-        for (degree, slope) in (1..).zip(out) {
-            *slope = f64::from(degree) * current;
-            (previous, current) = (current, 2.0 * x * current - previous);
+        for ((degree, slope), u) in (1..).zip(out).zip(recurrence(x, [0.0, 1.0])) {
+            *slope = f64::from(degree) * u;
         }
     }
 

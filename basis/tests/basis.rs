@@ -64,10 +64,10 @@ fn bad_settings_are_refused_by_value() {
         (Basis::new(Powers, 2, beyond).err(), "reads input 2"),
         (Term::new([factor(1, 1), factor(1, 2)]).err(), "two factors of input 1"),
         (Term::new([factor(0, usize::MAX), factor(1, 2)]).err(), "order must be at most"),
-        (Basis::volterra(2, 2).unwrap().expand(&[1.0]).err(), "expected 2 inputs, got 1"),
+        (Basis::volterra(2, 2).unwrap().expand(&[1.0]).err(), "length 2, got 1"),
         (
             Basis::volterra(2, 1).unwrap().expand_rows(&[1.0; 4], &mut [0.0; 5]).err(),
-            "expected 6 places",
+            "length 6, got 5",
         ),
     ];
     for (error, words) in refusals {

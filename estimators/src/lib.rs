@@ -10,8 +10,11 @@ mod simd;
 
 pub use error::Error;
 pub use filter::{
-    ExtendedKalmanFilter, Filter, FilterSettings, FnSystem, KalmanFilter, LinearSystem, System, UnscentedKalmanFilter,
-    diagonal, jacobian_error, wrap,
+    ExtendedKalmanFilter, Filter, FilterSettings, FnSystem, KalmanFilter, LinearSystem, System,
+    UnscentedKalmanFilter, diagonal, jacobian_error, wrap,
 };
 pub use gaussian::SigmaPoints;
-pub use regression::{KalmanRegression, Regression, Rls, TextbookRls, UnscentedRegression, Variances, dot, score_variances};
+pub use regression::{
+    KalmanRegression, Regression, Rls, TextbookRls, UnscentedRegression, Variances, dot,
+    score_variances,
+};

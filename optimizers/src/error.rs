@@ -37,14 +37,14 @@ pub enum Error {
         value: usize,
     },
     /// A list has the wrong length.
-    #[error("{name} must have the length {expected}, got {actual}")]
+    #[error("{name} must have length {expected}, got {got}")]
     Length {
         /// The list.
         name: &'static str,
         /// The length that fits.
         expected: usize,
         /// Its length.
-        actual: usize,
+        got: usize,
     },
     /// The bounds of one coordinate are unusable.
     #[error("the bounds of coordinate {coordinate} must be {rule}, got [{lower}, {upper}]")]
@@ -108,6 +108,6 @@ pub(crate) fn count(name: &'static str, value: usize, min: usize, max: usize) ->
     if value > max { Err(Error::TooMany { name, max, value }) } else { Ok(()) }
 }
 
-pub(crate) fn length(name: &'static str, actual: usize, expected: usize) -> Result<(), Error> {
-    if actual == expected { Ok(()) } else { Err(Error::Length { name, expected, actual }) }
+pub(crate) fn length(name: &'static str, got: usize, expected: usize) -> Result<(), Error> {
+    if got == expected { Ok(()) } else { Err(Error::Length { name, expected, got }) }
 }

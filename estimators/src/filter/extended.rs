@@ -62,8 +62,8 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
         if !transition.settled {
             let analytic =
                 |x: &[f64], jacobian: &mut [f64]| system.transition_jacobian(x, u, dt, jacobian);
-            transition.refresh(&core.belief, analytic, f, |x| system.wrap_state(x));
-            transition.settled = system.has_constant_jacobians();
+            let exact = transition.refresh(&core.belief, analytic, f, |x| system.wrap_state(x));
+            transition.settled = exact && system.has_constant_jacobians();
         }
         let noise = (dt, &core.process_noise);
         let finite =
@@ -83,8 +83,9 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
         if !measurement.settled {
             let analytic =
                 |x: &[f64], jacobian: &mut [f64]| system.measurement_jacobian(x, jacobian);
-            measurement.refresh(&core.belief, analytic, h, |z| system.wrap_measurement(z));
-            measurement.settled = system.has_constant_jacobians();
+            let exact =
+                measurement.refresh(&core.belief, analytic, h, |z| system.wrap_measurement(z));
+            measurement.settled = exact && system.has_constant_jacobians();
         }
         let (noise, cross) = ((1.0, &core.measurement_noise), Some(&mut core.correction.cross));
         let finite = measurement.map.carry(
@@ -120,6 +121,7 @@ impl Linearization {
         Self { jacobian: vec![0.0; inputs * outputs], map, settled: false, differences }
     }
 
+    /// Returns whether the Jacobian is analytic. Differences depend on the spread, so they are never kept.
     #[inline]
     fn refresh(
         &mut self,
@@ -127,13 +129,15 @@ impl Linearization {
         analytic: impl Fn(&[f64], &mut [f64]) -> bool,
         function: impl Fn(&[f64], &mut [f64]),
         wrap: impl Fn(&mut [f64]),
-    ) {
+    ) -> bool {
         self.jacobian.fill(0.0);
-        if !analytic(at.mean(), &mut self.jacobian) {
+        let exact = analytic(at.mean(), &mut self.jacobian);
+        if !exact {
             let spread = |j| at.covariance.get(j, j).sqrt();
             self.differences.jacobian(at.mean(), spread, function, wrap, &mut self.jacobian);
         }
         self.map.set(&self.jacobian);
+        exact
     }
 }
 

@@ -21,10 +21,7 @@ fn methods_parse_from_their_names() {
 fn bad_bounds_are_named() {
     for (bounds, message) in [
         (Bounds::new(&[], &[]), "the number of coordinates must be at least 1, got 0"),
-        (
-            Bounds::new(&[0.0], &[1.0, 2.0]),
-            "the list of upper bounds must have the length 1, got 2",
-        ),
+        (Bounds::new(&[0.0], &[1.0, 2.0]), "the list of upper bounds must have length 1, got 2"),
         (
             Bounds::new(&[0.0, 2.0], &[1.0, 1.0]),
             "the bounds of coordinate 1 must be in rising order, got [2, 1]",
@@ -69,7 +66,7 @@ fn bad_settings_are_named() {
         (Settings { target: Some(f64::NAN), ..small(9) }, "the target must be finite, got NaN"),
         (patience(0, 0.0), "the patience in rounds must be at least 1, got 0"),
         (patience(1, -1.0), "the tolerance must be finite and not negative, got -1"),
-        (guess(&[0.0]), "the guess must have the length 2, got 1"),
+        (guess(&[0.0]), "the guess must have length 2, got 1"),
         (guess(&[0.0, 6.0]), "coordinate 1 of the guess must be in [-5, 5], got 6"),
         (guess(&[f64::NAN, 0.0]), "coordinate 0 of the guess must be in [-5, 5], got NaN"),
     ] {

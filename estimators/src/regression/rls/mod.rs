@@ -14,8 +14,9 @@ use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, STARTING_WEIGHTS, r
 use crate::simd::{Block, Isa, LANES, Quad, flat, flat_mut, padded, sized, vectorized, zeros};
 use crate::{Error, check};
 
-/// A weight's starting variance, times the square of its regressor's first value.
-const WEAK_PRIOR: f64 = 1e4;
+/// A weight's starting variance, times the square of its regressor's first value. That value may be a start-up
+/// transient: even one 10⁴ times the usual size leaves a prior worth only one usual sample.
+const WEAK_PRIOR: f64 = 1e8;
 /// A square this many times above all before it shows that those were only rounding noise.
 const LEAP: f64 = 1e20;
 /// The smallest square that sets a scale. The reciprocal of a smaller one would soon overflow.
@@ -26,7 +27,7 @@ const TINY: f64 = 1e-200;
 /// After sample t the weights minimise Σₖ λᵗ⁻ᵏ(yₖ − w·xₖ)² + λᵗ·wᵀP₀⁻¹w, as long as the data excite every direction.
 /// The covariance is kept as P = U·D·Uᵀ, which rounding cannot make indefinite. An update costs 1.5 n² multiplications.
 ///
-/// - **Any units.** A weight's starting variance is 10⁴/x² at its regressor's first value x other than 0. If a later
+/// - **Any units.** A weight's starting variance is 10⁸/x² at its regressor's first value x other than 0. If a later
 ///   value is 10¹⁰ times all before it, those were rounding noise: the weight is ignored and starts again.
 /// - **No wind-up.** Where the data bring nothing new, a guard stops forgetting before P grows out of bounds. It lets
 ///   go when the errors correlate with what little signal there is, so a quiet plant that changes is still followed.

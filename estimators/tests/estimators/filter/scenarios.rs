@@ -258,3 +258,29 @@ fn a_changed_system_takes_effect() {
     *filter.system_mut() = LinearSystem::new(&EYE, &EYE).unwrap();
     assert_refused(filter.predict(&[], 1.0), "number of states");
 }
+
+#[test]
+fn differences_taken_at_a_known_state_are_not_kept() {
+    struct Cart;
+    impl System for Cart {
+        fn states(&self) -> usize {
+            2
+        }
+        fn measurements(&self) -> usize {
+            1
+        }
+        fn transition(&self, x: &[f64], _: &[f64], dt: f64, next: &mut [f64]) {
+            next.copy_from_slice(&[x[0] + dt * x[1], x[1]]);
+        }
+        fn measure(&self, x: &[f64], z: &mut [f64]) {
+            z[0] = x[0];
+        }
+        fn has_constant_jacobians(&self) -> bool {
+            true
+        }
+    }
+    let settings = settings(&[5.0, 0.0], &[1.0, 0.0, 0.0, 0.0], &[0.0, 0.0, 0.0, 1.0], &[1.0]);
+    let mut filter = ExtendedKalmanFilter::new(Cart, &settings).unwrap();
+    (0..2).for_each(|_| filter.predict(&[], 1.0).unwrap());
+    assert_close(&filter.covariance(), &[2.0, 1.0, 1.0, 2.0], 1e-9);
+}

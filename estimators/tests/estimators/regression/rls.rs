@@ -73,7 +73,7 @@ fn scaled(rows: &[(Vec<f64>, f64)], scales: &[f64], target_scale: f64) -> Vec<(V
 #[test]
 fn long_runs_equal_batch_least_squares_at_any_column_scales() {
     let rows = record(1, 10, 5000);
-    let precisions: Vec<f64> = rows[0].0.iter().map(|x| x * x / 1e4).collect();
+    let precisions: Vec<f64> = rows[0].0.iter().map(|x| x * x / 1e8).collect();
     for forgetting in [1.0, 0.999, 0.99] {
         for scales in
             [vec![1.0; 10], (0..10).map(|j| 10_f64.powf(f64::from(j) * 4.0 / 3.0 - 6.0)).collect()]
@@ -102,6 +102,16 @@ fn a_start_of_rounding_noise_counts_as_zeros() {
         assert_close(&errors[length + 1..], &clean_errors[length + 1..], 1e-8);
         assert_close(rls.weights(), twin.weights(), 1e-10);
     }
+}
+
+#[test]
+fn a_large_first_row_leaves_no_lasting_bias() {
+    let (weights, mut normal) = ([1.0, -2.0, 0.5, 3.0], Normal::new(1));
+    let mut rls = Rls::new(4, 1.0).unwrap();
+    for x in std::iter::once([1e4; 4]).chain((0..1000).map(|_| normal.array())) {
+        rls.update(&x, dot(&x, &weights)).unwrap();
+    }
+    assert!(gap(rls.weights(), &weights) < 0.005, "{:?}", rls.weights());
 }
 
 #[test]

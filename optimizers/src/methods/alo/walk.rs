@@ -1,8 +1,8 @@
 //! The ants' random walks, drawn in constant time.
 //!
-//! An ant needs only W = (Xₖ − min X)/(max X − min X) of a fair ±1 walk X₀..X_T. Seen from step k, the past and the
-//! future are independent walks, and W = depth/(depth + height), with the greater depth and the greater height of the
-//! two. So two draws from tables of (depth, height) replace T steps.
+//! An ant needs only W = (Xₖ − min X)/(max X − min X) of a fair ±1 walk X₀..X_T. Cut the walk at k and
+//! measure both halves from there: they do not affect each other, and W = depth/(depth + height), where each is the
+//! larger of the two halves'. So two draws from tables of (depth, height) replace T steps.
 
 use crate::Generator;
 use crate::kernel::vectorized;
