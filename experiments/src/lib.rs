@@ -2,7 +2,9 @@
 
 pub mod cli;
 pub mod data;
+pub mod export;
 pub mod model_file;
 mod papers;
 pub mod report;
 mod statistics;
+mod tracking;

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use dynid_identifiers::{AnyModel, Column, Horizon, LeftOut, Model, Summary};
+use dynid_identifiers::{AnyModel, Column, Horizon, Intervals, LeftOut, Model, Summary};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -67,6 +67,9 @@ pub struct Training {
     pub horizon: Option<usize>,
     /// Each output's errors on rows that were left out of the fit.
     pub left_out: Vec<LeftOutErrors>,
+    /// How far measurements should fall from the predictions. A file may do without.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub intervals: Option<Intervals>,
     /// The inputs, from 0, that the model does not read.
     pub unused_inputs: Vec<usize>,
     /// The inputs, from 0, that past outputs drove.
@@ -108,6 +111,7 @@ impl Training {
                 None
             },
             left_out: summary.left_out.iter().map(errors).collect(),
+            intervals: Some(summary.intervals.clone()),
             unused_inputs: summary.unused_inputs.clone(),
             feedback_inputs: summary.feedback_inputs.clone(),
         }
@@ -118,6 +122,17 @@ impl Columns {
     /// The inputs' names.
     pub fn input_names(&self) -> Vec<String> {
         self.inputs.iter().map(Signal::to_string).collect()
+    }
+
+    /// The columns that the inputs are taken from, each once: `v` and `sign(v)` share one.
+    pub fn input_columns(&self) -> Vec<&str> {
+        let mut columns = Vec::new();
+        for Signal { column, .. } in &self.inputs {
+            if !columns.contains(&column.as_str()) {
+                columns.push(column);
+            }
+        }
+        columns
     }
 
     /// The outputs' names.
@@ -220,6 +235,7 @@ impl ModelFile {
         (self.columns.inputs.len(), self.columns.outputs.len(), left_out.len())
             == (inputs, outputs, outputs)
             && unused_inputs.iter().chain(feedback_inputs).all(|&input| input < inputs)
+            && self.training.intervals.as_ref().is_none_or(|intervals| intervals.fits(outputs))
             && self.period.is_none_or(|period| period.is_normal() && period > 0.0)
     }
 }

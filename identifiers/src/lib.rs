@@ -1,25 +1,30 @@
-//! NARX, recurrent high-order and state-space models of dynamic systems.
+#![doc = include_str!("../README.md")]
 
 mod any_model;
 mod error;
 mod fit;
+mod intervals;
+pub mod linear;
 mod model;
 pub mod narx;
 pub mod online;
 mod predict;
 mod record;
 mod scaling;
+pub mod state_space;
 mod validation;
 
 pub use any_model::AnyModel;
 pub use error::Error;
 pub use fit::{
-    Effort, Family, Fit, FitOptions, LeftOut, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS, MIN_ROWS,
-    Polynomials, Progress, Spike, Summary, fit,
+    Effort, Family, Fit, FitOptions, LeftOut, MAX_CANDIDATES, MAX_DEGREE, MAX_DELAY, MAX_LAGS,
+    MIN_ROWS, Polynomials, Progress, Spike, Summary, fit,
 };
+pub use intervals::{Intervals, Level};
 pub use model::Model;
 pub use narx::Narx;
 pub use predict::{Horizon, MAX_PREDICTION_STEPS, predict};
 pub use record::{Column, Record};
 pub use scaling::{Excursion, MAX_INPUTS, MAX_OUTPUTS, Scale, Scaling};
+pub use state_space::StateSpace;
 pub use validation::{Correlation, Errors, OutputValidation, Validation, validate};

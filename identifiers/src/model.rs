@@ -41,6 +41,11 @@ pub trait Model: Sync {
     /// May panic if a slice has the wrong length.
     fn observe_unchecked(&self, state: &mut [f64], y: &[f64]);
 
+    /// The models whose median this one is, best first, or none if it is not a median.
+    fn members(&self) -> Vec<Box<dyn Model>> {
+        Vec::new()
+    }
+
     /// Writes the outputs y\[k\] for the inputs u\[k\], then advances the state.
     fn step(&self, state: &mut [f64], u: &[f64], y: &mut [f64]) -> Result<(), Error> {
         Error::check_count("state entries", self.state_len(), state.len())?;

@@ -1,7 +1,8 @@
 //! A model in words or in JSON, for `fit` and `inspect`.
 
 use anyhow::Result;
-use dynid_identifiers::{Model, Scale};
+use dynid_identifiers::state_space::{Feed, Member};
+use dynid_identifiers::{Model, Scale, StateSpace};
 use serde_json::{Value, json};
 
 use super::console;
@@ -23,6 +24,9 @@ pub fn as_text(file: &ModelFile, most_terms: usize) -> Result<String> {
                 .map(|equation| laid_out(equation, most_terms) + "\n"),
         );
     }
+    if let Some(model) = file.model.as_state_space() {
+        text += &networks(model, &inputs);
+    }
     let figure = |value: Option<f64>| significant(value.unwrap_or(f64::NAN), 3);
     let rows = outputs.iter().zip(&file.training.left_out).map(|(name, errors)| {
         vec![
@@ -41,6 +45,32 @@ pub fn as_text(file: &ModelFile, most_terms: usize) -> Result<String> {
     text += &console::table(&["", "RMSE", "NRMSE", "linear RMSE", "linear NRMSE"], rows.collect());
     text.extend(remarks(file).iter().map(|remark| format!("\n{}", console::paragraph(remark))));
     Ok(text)
+}
+
+/// The form of a state-space model, and a row for each of its networks.
+fn networks(model: &StateSpace, inputs: &[String]) -> String {
+    let feed = |&Feed { input, delay }: &Feed| match delay {
+        0 => format!("{}[k]", inputs[input]),
+        _ => format!("{}[k-{delay}]", inputs[input]),
+    };
+    let row = |(index, Member { network, feeds, .. }): (usize, &Member)| {
+        let shape = network.shape();
+        vec![
+            format!("network {}", index + 1),
+            shape.states.to_string(),
+            if shape.units == 0 {
+                "none".to_owned()
+            } else {
+                format!("{} {}", shape.units, network.unit())
+            },
+            feeds.iter().map(feed).collect::<Vec<_>>().join(", "),
+        ]
+    };
+    let rows = model.parts().members.iter().enumerate().map(row).collect();
+    format!(
+        "  [x[k+1]; y[k]] = M v + W σ(Z v),  v = [1; u; x[k]]\n\n{}\n",
+        console::table(&["", "states", "units σ", "u"], rows)
+    )
 }
 
 /// Breaks an equation into lines, before a sign that stands outside brackets.
@@ -151,6 +181,16 @@ pub fn as_json(file: &ModelFile) -> Result<Value> {
         });
         description["terms"] = by_output(terms.collect());
         description["equations"] = json!(narx.equations(&inputs, &outputs)?);
+    }
+    if let Some(model) = file.model.as_state_space() {
+        let network = |Member { network, feeds, .. }: &Member| {
+            let delays = feeds
+                .iter()
+                .map(|feed| (inputs[feed.input].as_str(), feed.delay))
+                .collect::<Value>();
+            json!({ "states": network.shape().states, "units": network.shape().units, "unit": network.unit(), "delays": delays })
+        };
+        description["networks"] = model.parts().members.iter().map(network).collect();
     }
     Ok(description)
 }

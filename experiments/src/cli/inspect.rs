@@ -1,4 +1,4 @@
-//! `dynid inspect`: what a model file holds.
+//! `dynid inspect`: what a model file holds, and the model's linearisation.
 
 use std::io::{Write, stdout};
 use std::path::PathBuf;
@@ -6,32 +6,51 @@ use std::path::PathBuf;
 use anyhow::Result;
 use dynid_identifiers::Model;
 
-use super::{console, description};
+use super::{console, description, operating_point};
 use crate::model_file::ModelFile;
+use crate::report::dynamics::{Dynamics, Table};
 use crate::report::number::significant;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A model file from `dynid fit`
     model: PathBuf,
-    /// Print it as JSON
+    /// Linearise for these inputs: a value for each column, or COL=VALUE for some [default: their means in training]
+    #[arg(long, value_name = "U", value_delimiter = ',', allow_hyphen_values = true)]
+    at: Vec<String>,
+    /// Print it as JSON, with the matrices A, B, C and D
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let file = ModelFile::load(&args.model)?;
+    let dynamics = Dynamics::at(&file, &operating_point::input(&file, &args.at)?)
+        .inspect_err(|error| console::warn(format_args!("the model is not linearised: {error}")))
+        .ok();
     let text = if args.json {
-        format!("{:#}\n", description::as_json(&file)?)
+        let mut description = description::as_json(&file)?;
+        description["linear"] = dynamics.as_ref().map(Dynamics::as_json).into();
+        format!("{description:#}\n")
     } else {
         format!(
-            "{}\n{}\nIts default warm-up is {} rows.\n",
+            "{}\n{}\nIts default warm-up is {} rows.\n{}",
             description::as_text(&file, usize::MAX)?,
             ranges(&file),
-            file.model.warmup()
+            file.model.warmup(),
+            dynamics.as_ref().map(in_words).unwrap_or_default()
         )
     };
     Ok(stdout().write_all(text.as_bytes())?)
+}
+
+fn in_words(dynamics: &Dynamics) -> String {
+    let mut text = format!("\n{}", console::paragraph(&dynamics.sentences().join(" ")));
+    for Table { caption, headings, rows } in dynamics.tables() {
+        let headings: Vec<_> = headings.iter().map(String::as_str).collect();
+        text += &format!("\n{caption}:\n{}", console::table(&headings, rows));
+    }
+    text
 }
 
 fn ranges(file: &ModelFile) -> String {

@@ -6,13 +6,18 @@
 pub mod console;
 mod dataset;
 mod description;
+mod export;
 mod files;
 mod fit;
 mod inspect;
+mod learning;
+mod operating_point;
 mod predict;
 mod reproduce;
 mod running;
 mod simulate;
+mod track;
+mod tune;
 mod validate;
 
 use std::io::ErrorKind;
@@ -41,8 +46,14 @@ enum Command {
     Predict(predict::Args),
     /// Score a model on measured data
     Validate(validate::Args),
-    /// Show what a model file holds
+    /// Show a model's equations, gains, delays and poles
     Inspect(inspect::Args),
+    /// Write a model as C or Python
+    Export(export::Args),
+    /// Predict and learn row by row, from a file or a live pipe
+    Track(track::Args),
+    /// Find the settings with which `track` does best on your data
+    Tune(tune::Args),
     /// Write example data from a simulated rig
     Simulate(simulate::Args),
     /// Reproduce two papers, on simulated rigs or on your own logs
@@ -75,6 +86,9 @@ fn run(cli: Cli) -> Result<()> {
         Command::Predict(args) => predict::run(args),
         Command::Validate(args) => validate::run(args),
         Command::Inspect(args) => inspect::run(args),
+        Command::Export(args) => export::run(args),
+        Command::Track(args) => track::run(args),
+        Command::Tune(args) => tune::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Reproduce(args) => reproduce::run(args),
     }

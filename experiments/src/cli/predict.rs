@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-use dynid_identifiers::{Record, predict};
+use anyhow::{Context, Result};
+use dynid_identifiers::{Level, Record, predict};
 use rayon::prelude::*;
 
 use super::running::{Run, RunArgs};
@@ -20,6 +20,9 @@ pub struct Args {
     /// Where to write the table: a .csv or .parquet file [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE", value_parser = output::parse_table_path)]
     output: Option<PathBuf>,
+    /// Add the columns NAME_low and NAME_high, which should hold this share of the measurements
+    #[arg(long, value_name = "50|80|90|95|99")]
+    interval: Option<Level>,
     #[command(flatten)]
     run: RunArgs,
 }
@@ -44,10 +47,24 @@ pub fn run(args: Args) -> Result<()> {
         ));
     }
 
+    let intervals = |level| file.training.intervals.as_ref().map(|intervals| (intervals, level));
+    let intervals = (args.interval)
+        .map(|level| intervals(level).context("the model file holds no intervals; fit it again"))
+        .transpose()?;
+    let suffixes = if intervals.is_some() { &["hat", "low", "high"][..] } else { &["hat"] };
+
     let spinner = console::spinner("predicting");
-    let runs =
-        data.records.into_par_iter().map(|record| predict(&file.model, &record, horizon, warmup));
-    let runs: Vec<_> =
+    let runs = data.records.into_par_iter().map(|record| {
+        let predicted = predict(&file.model, &record, horizon, warmup)?;
+        let Some((intervals, level)) = intervals else { return Ok(predicted) };
+        let widths = intervals.half_widths(&record, horizon, warmup, level)?;
+        let with_bounds = |(values, widths): (&Vec<f64>, &Vec<f64>)| {
+            [0.0, -1.0, 1.0]
+                .map(|side| values.iter().zip(widths).map(|(y, width)| y + side * width).collect())
+        };
+        Ok(predicted.iter().zip(&widths).flat_map(with_bounds).collect())
+    });
+    let runs: Vec<Vec<Vec<f64>>> =
         runs.collect::<Result<_, _>>().map_err(|error| data.columns.explain(error))?;
     let mut predictions = (runs.into_iter())
         .reduce(|mut all, run| {
@@ -64,11 +81,16 @@ pub fn run(args: Args) -> Result<()> {
         times.resize(predictions[0].len(), f64::NAN);
         table.columns.push(("time".to_owned(), Values::Float(times)));
     }
-    for (name, mut column) in data.columns.output_names().into_iter().zip(predictions.drain(..)) {
+    let names = data
+        .columns
+        .output_names()
+        .into_iter()
+        .flat_map(|name| suffixes.iter().map(move |suffix| format!("{name}_{suffix}")));
+    for (name, mut column) in names.zip(predictions.drain(..)) {
         // Rows that only fill a gap in time are not the file's either.
         let mut lines = rows.lines.iter();
         column.retain(|_| lines.next() != Some(&0));
-        table.columns.push((format!("{name}_hat"), Values::Float(column)));
+        table.columns.push((name, Values::Float(column)));
     }
     output::write(&table, args.output.as_deref())
 }

@@ -70,8 +70,9 @@ fn as_text(findings: &Findings) -> String {
 fn as_json(findings: &Findings) -> Value {
     let errors = |errors: &Errors| json!({ "rmse": errors.rmse, "nrmse": errors.nrmse, "mae": errors.mae, "r2": errors.r2, "rows": errors.rows });
     let correlation = |correlation: &Correlation| json!({ "first_lag": correlation.first_lag, "values": correlation.values, "band": correlation.band });
-    let output = |output: &OutputValidation| {
+    let output = |(index, output): (usize, &OutputValidation)| {
         let mut figures = errors(&output.errors);
+        figures["coverage"] = json!(findings.coverage(index));
         figures["one_step"] = errors(&output.one_step);
         figures["autocorrelation"] = correlation(&output.autocorrelation);
         figures["cross_correlation"] = findings
@@ -83,7 +84,7 @@ fn as_json(findings: &Findings) -> Value {
         figures
     };
     json!({
-        "outputs": findings.columns.output_names().into_iter().zip(findings.validation.outputs.iter().map(output)).collect::<Value>(),
+        "outputs": findings.columns.output_names().into_iter().zip(findings.validation.outputs.iter().enumerate().map(output)).collect::<Value>(),
         "horizon": match findings.horizon { Horizon::Free => json!("free"), Horizon::Steps(steps) => json!(steps) },
         "warmup": findings.warmup,
         "records": findings.records.len(),

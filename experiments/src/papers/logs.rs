@@ -39,7 +39,7 @@ pub struct Logs {
 }
 
 impl Logs {
-    /// Reads the column `names[i]` of each file for the role `layout.roles[i]`.
+    /// Reads the column `names[i]` of each file for the role `layout.roles[i]`. `--rows` leaves the test file whole.
     pub fn read(
         files: &[PathBuf],
         test: Option<&Path>,
@@ -52,7 +52,7 @@ impl Logs {
             training.extend(read_file(path, names, options)?);
         }
         let test = test.map(|path| {
-            let mut logs = read_file(path, names, options)?;
+            let mut logs = read_file(path, names, &ReadOptions { rows: None, ..options.clone() })?;
             ensure!(
                 logs.len() == 1,
                 "{}: a test file must hold one record, got {}",

@@ -25,9 +25,9 @@ table_row! {
 }
 
 impl Origin {
-    pub fn new(paper: &str, request: &Request) -> Self {
+    pub fn new(paper: &str, request: &Request, quick: bool) -> Self {
         let (data, test) = request.logs.as_ref().map(|logs| logs.names()).unwrap_or_default();
-        let size = if request.quick { "quick" } else { "full" }.to_owned();
+        let size = if quick { "quick" } else { "full" }.to_owned();
         let version = env!("CARGO_PKG_VERSION").to_owned();
         Self { paper: paper.to_owned(), seed: request.seed, size, data, test, version }
     }

@@ -12,7 +12,7 @@ use crate::data::table::table_row;
 use crate::statistics::median;
 
 table_row! {
-    /// How long one task took. Times have a table of their own so that the others repeat bit for bit.
+    /// How long one task took. It is the only table that differs between two runs with one seed.
     Timing in "timings.parquet" {
         paper: String,
         task: String,

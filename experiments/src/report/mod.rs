@@ -1,7 +1,9 @@
 //! Self-contained HTML pages, and the plots in them.
 
+pub mod dynamics;
 pub mod number;
 pub mod page;
 pub mod plot;
 pub(crate) mod reproduction;
+pub(crate) mod tracking;
 pub mod validation;

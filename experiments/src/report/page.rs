@@ -26,6 +26,11 @@ pub fn figure(svg: &str, caption: impl Render) -> Markup {
     html! { figure { div.scroll { (PreEscaped(svg)) } figcaption { (caption) } } }
 }
 
+/// Sets what stands between backticks as code.
+pub fn with_code(text: &str) -> Markup {
+    html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
 /// A table whose first `labels` columns name a row. The other columns hold figures, aligned right.
 pub fn table<Cells: IntoIterator<Item: Render>>(
     caption: impl Render,

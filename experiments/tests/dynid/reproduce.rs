@@ -77,10 +77,10 @@ fn a_simulated_log_under_other_names_gives_the_built_in_results() {
     let sandbox = Sandbox::new();
     sandbox.run("reproduce pendulum --quick --seed 3").succeeds();
     let built_in = column::<f64>(&sandbox, "results/pendulum_errors", "mse");
-    let log = sandbox.run("simulate cart-pendulum --seed 30").succeeds().stdout;
+    let log = sandbox.run("simulate cart-pendulum --seed 30 --samples 2500").succeeds().stdout;
     sandbox.write("<b>.csv", log.replacen("time,u,angle", "clock,force,phi", 1));
     sandbox
-        .run("reproduce pendulum --data <b>.csv --columns time=clock,u=force,angle=phi")
+        .run("reproduce pendulum --seed 30 --data <b>.csv --columns time=clock,u=force,angle=phi")
         .succeeds();
     assert_eq!(column::<f64>(&sandbox, "results/pendulum_errors", "mse"), built_in);
     assert!(sandbox.read("results/report.html").contains("&lt;b&gt;.csv"));
@@ -144,17 +144,30 @@ fn a_run_that_is_killed_or_fails_leaves_earlier_results_whole() {
     sandbox.run("reproduce pendulum --data log.csv").succeeds();
     let earlier = repeatable_tables(&sandbox, "results");
 
-    let mut child = sandbox.command().args(["reproduce", "--seed", "5"]).spawn().unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(200));
+    // Killed while it saves, a run leaves each table either as it was or complete.
+    sandbox.run("reproduce pendulum --data log.csv --rows 1..150 --out later").succeeds();
+    let later = repeatable_tables(&sandbox, "later");
+    let mut child = sandbox
+        .command()
+        .args("reproduce pendulum --data log.csv --rows 1..150".split(' '))
+        .spawn()
+        .unwrap();
+    let is_saving = || {
+        fs::read_dir(sandbox.path("results"))
+            .unwrap()
+            .any(|entry| entry.unwrap().file_name().as_encoded_bytes().starts_with(b".dynid-"))
+    };
+    while !is_saving() && child.try_wait().unwrap().is_none() {}
     child.kill().unwrap();
     child.wait().unwrap();
-    assert!(repeatable_tables(&sandbox, "results") == earlier);
+    let left = repeatable_tables(&sandbox, "results");
+    assert!(earlier.iter().all(|(name, old)| [old, &later[name]].contains(&&left[name])));
 
     // The report is the last file to be written.
     fs::remove_file(sandbox.path("results/report.html")).unwrap();
     fs::create_dir(sandbox.path("results/report.html")).unwrap();
-    sandbox.run("reproduce pendulum --data log.csv --rows 1..150").fails(1, &["report.html"]);
-    assert!(repeatable_tables(&sandbox, "results") == earlier);
+    sandbox.run("reproduce pendulum --data log.csv --rows 1..120").fails(1, &["report.html"]);
+    assert!(repeatable_tables(&sandbox, "results") == left);
 }
 
 #[test]

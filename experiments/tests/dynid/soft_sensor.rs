@@ -48,13 +48,23 @@ fn the_page_runs_as_written() {
     folder.write("plant.csv", historian::export(30, 1));
     folder.write("dated.csv", historian::export(0, 1));
     let inputs = page.lines().find_map(|line| line.strip_prefix("U=")).unwrap();
-    for command in page.lines().filter_map(|line| line.strip_prefix("dynid ")) {
-        println!("{}", folder.run(&command.replace("$U", inputs)).succeeds().stdout);
-    }
+    let commands = page.lines().filter_map(|line| line.strip_prefix("dynid "));
+    let printed: String = commands
+        .map(|command| folder.run(&command.replace("$U", inputs)).succeeds().stdout)
+        .collect();
+    println!("{printed}");
     assert!(folder.read("soft.html").contains("Holding the last value"));
 
+    let drivers = historian::DRIVERS.map(|(sensor, ..)| sensor);
+    let equation = printed.split_once("At the end").unwrap().1.split_once("A linear").unwrap().0;
+    assert!(
+        (1..=14).filter(|sensor| equation.contains(&format!("x{sensor}[k]"))).eq(drivers),
+        "{equation}"
+    );
     let model: Value = serde_json::from_str(&folder.read("model.json")).unwrap();
     let unused = model["training"]["unused_inputs"].as_array().unwrap();
-    let used: Vec<_> = (1..=14).filter(|sensor| !unused.contains(&(sensor - 1).into())).collect();
-    assert_eq!(used, historian::DRIVERS.map(|(sensor, ..)| sensor));
+    assert!(
+        unused.len() >= 9 && drivers.iter().all(|sensor| !unused.contains(&(sensor - 1).into())),
+        "{unused:?}"
+    );
 }

@@ -44,12 +44,14 @@ impl<R: Regression> OnlineNarx<R> {
     /// Learns from `y[k]`, then remembers it and `u[k]`.
     ///
     /// Returns the error of the prediction made before learning, or `None` while the delay line fills.
+    ///
+    /// A sample that is not finite or has the wrong length changes nothing. If the learner overflows, the delay line
+    /// may hold the cause, so it is emptied; the weights stay.
     pub fn update(&mut self, u: &[f64], y: f64) -> Result<Option<f64>, Error> {
         self.past.check(u, y)?;
-        let error = match self.past.values() {
-            Some(past) => Some(self.learner.update(self.basis.expand(past)?, y)?),
-            None => None,
-        };
+        let terms = self.past.values().map(|past| self.basis.expand(past)).transpose()?;
+        let learned = terms.map(|terms| self.learner.update(terms, y)).transpose();
+        let error = learned.inspect_err(|_| self.past.clear())?;
         self.past.push(u, y)?;
         Ok(error)
     }
@@ -62,7 +64,7 @@ impl<R: Regression> OnlineNarx<R> {
     /// The prediction of the next output, or `None` while the delay line fills.
     pub fn predict(&mut self) -> Option<f64> {
         let terms = self.basis.expand(self.past.values()?).ok()?;
-        Some(terms.iter().zip(self.learner.weights()).map(|(term, weight)| term * weight).sum())
+        self.learner.predict(terms).ok()
     }
 
     /// Empties the delay line and keeps the weights, for a gap or a new record.

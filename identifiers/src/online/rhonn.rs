@@ -1,6 +1,6 @@
 //! The decentralized neural identifier of Guerra, Garcia-Hernandez and Llama.
 
-use dynid_estimators::Regression;
+use dynid_estimators::{Regression, dot};
 
 use super::{RhonnStructure, check_values};
 use crate::{Column, Error};
@@ -38,10 +38,14 @@ impl<R: Regression> Rhonn<R> {
 
     /// Learns that `state` and `input` led to `next`. Returns each neuron's error from before it learned.
     ///
-    /// A value that is not finite or a wrong length changes nothing. If one learner overflows on a finite sample,
-    /// the neurons before it keep what they learned.
+    /// A sample of the wrong length, or one that is not finite or too large to square, changes nothing.
     pub fn update(&mut self, state: &[f64], input: &[f64], next: &[f64]) -> Result<&[f64], Error> {
         check_values("next states", self.outputs.len(), next, Column::Output)?;
+        self.structure.for_each_neuron(state, input, |neuron| {
+            let size =
+                (next[neuron.state] - neuron.fixed_term).powi(2) + dot(neuron.terms, neuron.terms);
+            if size.is_finite() { Ok(()) } else { Err(dynid_estimators::Error::Overflow.into()) }
+        })?;
         self.structure.for_each_neuron(state, input, |neuron| {
             let target = next[neuron.state] - neuron.fixed_term;
             self.outputs[neuron.state] =

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use dynid_basis::Basis;
+use dynid_estimators::dot;
 
 use super::check_values;
 use crate::{Column, Error};
@@ -131,8 +132,7 @@ impl RhonnStructure {
             let terms = block.basis.expand(&state[seen.clone()])?;
             let drivers = first_input.map_or(&state[seen.end..], |first| &input[first..]);
             for (state, row) in (seen.end - block.fixed_weights.len()..).zip(&block.fixed_weights) {
-                let fixed_term =
-                    row.iter().zip(drivers).map(|(weight, driver)| weight * driver).sum();
+                let fixed_term = dot(row, &drivers[..row.len()]);
                 visit(Neuron { state, terms, fixed_term })?;
             }
         }

@@ -1,7 +1,9 @@
 //! The automatic fit: searches on the folds, then trains the best networks on all rows.
 
-use super::arena::Arena;
+use super::arena::{Arena, Recipe};
+use super::candidate::step_work;
 use super::finish::finish;
+use super::linear::SIMPLEST;
 use super::member::Member;
 use super::model::{MAX_MEMBERS, Parts, StateSpace};
 use super::pieces::{Feed, SHORTEST_RUN};
@@ -9,6 +11,9 @@ use super::ranking::{Entry, disagreement, median};
 use super::search::{PER_FOLD, search};
 use crate::fit::{Folds, Score, Training};
 use crate::{Effort, Error, FitOptions, Horizon, MIN_ROWS};
+
+/// The cap on the work of a fit at normal effort.
+const MOST_WORK: f64 = 32e9;
 
 /// The variance of a median of ten, as a share of the typical member's square distance from it.
 const SCATTER: f64 = 0.1;
@@ -41,6 +46,14 @@ impl<'a> Finalists<'a> {
                 "auto, linear or narx unless {MIN_ROWS} rows lie in runs of {} or more",
                 arena.lead + SHORTEST_RUN
             );
+            return Err(Error::setting("the family", rule, "state-space"));
+        }
+        // Even the shortest search takes about this many steps.
+        const FEWEST_STEPS: f64 = 1500.0;
+        let smallest = Recipe { states: options.states.unwrap_or(2), units: 1, ..SIMPLEST };
+        let least = FEWEST_STEPS * step_work(arena.shape(smallest), arena.pieces(smallest));
+        if least > MOST_WORK * factor(options.effort).max(1.0) {
+            let rule = "auto, linear or narx when there are too many columns, states or rows between measurements for this effort";
             return Err(Error::setting("the family", rule, "state-space"));
         }
         let rows: usize = training.segments.iter().map(|segment| segment.rows()).sum();
@@ -125,10 +138,13 @@ fn budget(training: &Training, rows: usize, effort: Effort) -> f64 {
     let usual = 4.5e9
         * libm::pow(rows.max(200) as f64 / 1000.0, 0.55)
         * libm::pow(columns as f64 / 2.0, 0.75);
-    let factor = match effort {
+    factor(effort) * usual.min(MOST_WORK)
+}
+
+fn factor(effort: Effort) -> f64 {
+    match effort {
         Effort::Quick => 0.2,
         Effort::Normal => 1.0,
         Effort::Thorough => 5.0,
-    };
-    factor * usual.min(32e9)
+    }
 }

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::arena::{Arena, Recipe};
 use super::candidate::Candidate;
 use super::network::{MAX_STATES, Unit};
-use super::ranking::{Entry, restarted_error};
+use super::ranking::{Entry, median, restarted_error};
 use super::realisation::{Realisation, filter_bank};
 
 /// The first recipe of all: one state and no units.
-const SIMPLEST: Recipe = Recipe {
+pub(super) const SIMPLEST: Recipe = Recipe {
     wiring: 0,
     fold: 0,
     states: 1,
@@ -83,6 +83,11 @@ impl<'a> LinearStarts<'a> {
         self.work += entries.iter().map(|entry| entry.work).sum::<f64>();
         self.on_folds.extend(entries.iter().cloned());
         entries
+    }
+
+    /// The usual correlation time of the errors of the networks that are prepared, of which there must be one.
+    pub fn correlation_time(&self) -> f64 {
+        median(&mut self.on_folds.iter().map(|entry| entry.correlation_time).collect::<Vec<_>>())
     }
 
     /// The linear network that `recipe` starts from, once it is prepared.

@@ -23,7 +23,7 @@ pub(super) struct Entry {
     /// lower it.
     whitened: f64,
     /// The errors' correlation time, in rows.
-    correlation_time: f64,
+    pub correlation_time: f64,
     /// What it is ranked by; lower is better.
     pub score: f64,
     /// The work of its last training.
@@ -96,18 +96,25 @@ fn log_square(noise: &[Noise], size: fn(&Noise) -> f64) -> f64 {
 /// Sorts `entries`, best first, by the mean of their restarted, left-out and whitened errors, plus a price on weights.
 ///
 /// Folds differ in difficulty, so what the best of each fold usually lose on its left-out rows is forgiven.
-pub(super) fn rank(entries: &mut [Entry], arena: &Arena) {
+///
+/// A network that learns a repeating record by heart has errors that look small and independent, even where they are
+/// left out. So the price rises steeply once there are more weights than a linear network, whose errors have the
+/// correlation time `linear_time`, has independent errors.
+pub(super) fn rank(entries: &mut [Entry], arena: &Arena, linear_time: f64) {
     let loss = |entry: &Entry| (entry.left_out + entry.whitened - 2.0 * entry.restarted) / 3.0;
     entries.sort_by(|a, b| (a.restarted + loss(a)).total_cmp(&(b.restarted + loss(b))));
     let mut times: Vec<f64> = entries.iter().take(7).map(|entry| entry.correlation_time).collect();
-    // Akaike's price, a quarter as high since two of the three errors are from left-out rows.
-    let price = 0.5 * median(&mut times) / arena.values() as f64;
+    let (time, values) = (median(&mut times), arena.values() as f64);
+    // The first term is a quarter of Akaike's, since two of the three errors are from left-out rows.
+    let price = |weights: f64| {
+        0.5 * weights * time / values + (weights * linear_time / values).powi(2) / 8.0
+    };
     let best_of = |fold| entries.iter().filter(move |entry| entry.recipe.fold == fold).take(5);
     let usual: Vec<f64> =
         (0..arena.folds()).map(|fold| mean(best_of(fold).map(loss)).unwrap_or(0.0)).collect();
     for entry in entries.iter_mut() {
         let error = entry.restarted + loss(entry) - usual[entry.recipe.fold];
-        entry.score = error + entry.fragility + price * entry.candidate.free_weights() as f64;
+        entry.score = error + entry.fragility + price(entry.candidate.free_weights() as f64);
     }
     entries.sort_by(|a, b| a.score.total_cmp(&b.score));
 }

@@ -212,7 +212,7 @@ impl Search<'_> {
         let entries: Vec<Entry> = starts.into_par_iter().with_max_len(1).map(train).collect();
         self.work += entries.iter().map(|entry| entry.work).sum::<f64>();
         self.entries.extend(entries.into_iter().chain(linear));
-        rank(&mut self.entries, self.arena);
+        rank(&mut self.entries, self.arena, self.linear.correlation_time());
     }
 
     /// Trains on those that have not converged, best first, as far as `budget` goes. Returns whether any did.
@@ -238,7 +238,7 @@ impl Search<'_> {
             .map(train)
             .collect();
         self.work += works.iter().sum::<f64>();
-        rank(&mut self.entries, self.arena);
+        rank(&mut self.entries, self.arena, self.linear.correlation_time());
         !works.is_empty()
     }
 

@@ -1,4 +1,8 @@
 //! The crate's integration tests, in one binary so that they link once.
 
+mod adaptation;
+mod narx;
 mod online;
 mod records;
+mod state_space;
+mod tracker;

@@ -91,6 +91,17 @@ fn a_refused_sample_leaves_the_network_as_it_was() {
     }
 }
 
+#[test]
+fn a_huge_input_costs_one_sample_and_not_the_network() {
+    let past = DelayLine::new(Lags { output: 1, input: 1 }, 1).unwrap();
+    let mut network =
+        OnlineNarx::new(past, Basis::volterra(2, 2).unwrap(), Rls::new(6, 1.0).unwrap()).unwrap();
+    let input = |k| if k == 10 { 1e200 } else { excitation(0, k) };
+    let refused: Vec<_> =
+        (0..20).filter(|&k| network.update(&[input(k)], excitation(1, k)).is_err()).collect();
+    assert_eq!(refused, [11]);
+}
+
 fn block(seen: usize, fixed_weights: &[&[f64]]) -> Block {
     let basis = Basis::sigmoid_products(&vec![1.0; seen], 1).unwrap();
     Block { basis, fixed_weights: fixed_weights.iter().map(|row| row.to_vec()).collect() }
@@ -122,6 +133,7 @@ fn each_neuron_learns_from_its_own_subsystem() {
         ];
         let predicted = network.predict(&x, &u).unwrap().to_vec();
         assert!(network.update(&x, &u, &[0.0, 0.0, 0.0, 0.0, 0.0, f64::NAN]).is_err());
+        assert!(network.update(&x, &u, &[0.0, 0.0, 0.0, 0.0, 0.0, 1e200]).is_err());
         for (state, error) in network.update(&x, &u, &next).unwrap().iter().enumerate() {
             assert!((error - (next[state] - predicted[state])).abs() < 1e-9);
             assert!(k < 399 || error.abs() < 1e-6, "state {state} is off by {error}");

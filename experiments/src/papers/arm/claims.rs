@@ -127,11 +127,10 @@ fn de_is_fast_and_firefly_poor(tables: &Tables) -> Finding {
         rule: "At ALO's budget, DE beats ALO and BWO with p < 0.05, and Firefly does not beat random search.",
         published: "no results".to_owned(),
         measured: format!("DE / ALO {alo}; DE / BWO {bwo}; Firefly / random {firefly}"),
-        verdict: Verdict::of_parts([
-            alo.first_wins(),
-            bwo.first_wins(),
-            Verdict::when(firefly.first_wins() != Verdict::Holds),
-        ]),
+        verdict: match Verdict::of_parts([alo.first_wins(), bwo.first_wins()]) {
+            Verdict::Holds if firefly.first_wins() == Verdict::Holds => Verdict::InPart,
+            verdict => verdict,
+        },
     }
 }
 

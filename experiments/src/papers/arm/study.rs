@@ -40,7 +40,7 @@ pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
 
     let untuned = problem.objective(&HAND_SET);
     let mut tables = Tables {
-        origin: Origin::new(PAPER, request),
+        origin: Origin::new(PAPER, request, request.quick),
         runs: vec![RunRow {
             optimizer: UNTUNED.to_owned(),
             run: 0,

@@ -199,3 +199,23 @@ fn every_optimizer_is_in_its_bands() {
     );
     assert!(runs("de", 1250).median() < runs(ALO, 1250).median().min(runs(BWO, 1250).median()));
 }
+
+#[test]
+fn the_verdicts_are_those_of_the_prototype() {
+    use crate::papers::claim::Verdict::{self, *};
+    let expected = [
+        Holds,
+        HoldsByLess,
+        HoldsByLess,
+        DoesNotHold,
+        InPart,
+        Holds,
+        DoesNotHold,
+        DoesNotHold,
+        NotTested,
+        DoesNotHold,
+        Holds,
+    ];
+    let verdicts: Vec<_> = claims(&TABLES).into_iter().map(|claim| claim.verdict).collect();
+    assert_eq!(verdicts, expected.map(Verdict::words));
+}

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use dynid_basis::Basis;
 use dynid_estimators::batch::{Frols, Gram};
+use dynid_estimators::dot;
 use dynid_identifiers::online::DelayLine;
 use indicatif::ProgressBar;
 use rand::SeedableRng;
@@ -91,9 +92,7 @@ fn train(recording: &Recording, cell: Cell) -> Result<(Predictor, usize)> {
 
 fn weighted_sum(mut basis: Basis, weights: Vec<f64>) -> (Predictor, usize) {
     let count = weights.len();
-    let sum =
-        move |terms: &[f64]| terms.iter().zip(&weights).map(|(term, weight)| term * weight).sum();
-    (Box::new(move |past| basis.expand(past).map_or(f64::NAN, &sum)), count)
+    (Box::new(move |past| basis.expand(past).map_or(f64::NAN, |terms| dot(terms, &weights))), count)
 }
 
 /// Orthogonal least squares over the `candidates`, for as long as Schwarz's criterion falls.

@@ -2,6 +2,7 @@
 
 use dynid_plants::pendulum::CartPendulum;
 
+use super::adaptation::{ADAPTIVE, CHANGES, SAMPLES};
 use super::cell::Cell;
 use super::change::FINENESS;
 use super::scores::Scores;
@@ -11,7 +12,7 @@ use crate::report::number::short;
 use crate::statistics::median;
 
 pub fn claims(tables: &Tables) -> Vec<Claim> {
-    let findings: [fn(&Tables) -> Finding; 15] = [
+    let findings: [fn(&Tables) -> Finding; 16] = [
         rod_stays_up,
         fewer_terms,
         lower_mae,
@@ -27,6 +28,7 @@ pub fn claims(tables: &Tables) -> Vec<Claim> {
         matches_perceptron,
         matches_selected_terms,
         forgetting_follows_change,
+        structure_follows_change,
     ];
     numbered(PAPER, findings.map(|finding| finding(tables)))
 }
@@ -194,10 +196,14 @@ fn stable_update_does_not(tables: &Tables) -> Finding {
     let ratios = tables.over_linear();
     Finding {
         claim: "Our check: a stable update removes the blow-ups",
-        rule: "With the U-D form, the worst fit / linear ARX in settled MSE is below 10.",
+        rule: "With the U-D form, no fit of any record has over 10 times the settled MSE of linear ARX.",
         published: "–".to_owned(),
-        measured: format!("worst {}; best {}", short(ratios.highest()), short(ratios.lowest())),
-        verdict: Verdict::when(ratios.highest() < 10.0),
+        measured: format!(
+            "{} such fits; the median record's worst is {} times",
+            ratios.blow_ups().iter().sum::<f64>(),
+            short(ratios.highest())
+        ),
+        verdict: Verdict::when(ratios.blow_ups().iter().all(|count| *count == 0.0)),
     }
 }
 
@@ -205,7 +211,7 @@ fn guard_is_harmless(tables: &Tables) -> Finding {
     let ratios = tables.variant("guarded").over(&tables.settled(), |cell| cell);
     Finding {
         claim: "Our check: the wind-up guard does little harm",
-        rule: "Guard on / guard off in settled MSE is at most 1.1 in every cell.",
+        rule: "Guard on / guard off in settled MSE is at most 1.1 in the median record's worst cell.",
         published: "–".to_owned(),
         measured: format!("lowest {}; highest {}", short(ratios.lowest()), short(ratios.highest())),
         verdict: Verdict::when(ratios.highest() <= 1.1),
@@ -217,13 +223,14 @@ fn against(tables: &Tables, model: &str) -> (String, Verdict) {
     let [near, far] = [1, 50]
         .map(|horizon| tables.baseline(horizon, |row| row.mse).between(CHEBYSHEV, model).typical());
     let weights = tables.baseline(1, |row| row.weights as f64).between(CHEBYSHEV, model).typical();
+    let far = if far.is_normal() { short(far) } else { "a forecast diverges".to_owned() };
     let measured = format!(
-        "{}; {} at 50 samples ahead; {} times the weights",
+        "{}; at 50 samples ahead, {far}; {} times the weights",
         short(near),
-        short(far),
         short(weights)
     );
-    (measured, Verdict::of_parts([near <= 1.0 + TIE, weights < 1.0].map(Verdict::when)))
+    let smaller = if weights < 1.0 { Verdict::Holds } else { Verdict::InPart };
+    (measured, if near <= 1.0 + TIE { smaller } else { Verdict::DoesNotHold })
 }
 
 fn matches_perceptron(tables: &Tables) -> Finding {
@@ -265,5 +272,35 @@ fn forgetting_follows_change(tables: &Tables) -> Finding {
         published: "no experiment".to_owned(),
         measured: if tables.change.is_empty() { "–".to_owned() } else { measured },
         verdict: Verdict::of_parts([coarse, fine].concat().into_iter().map(Verdict::lower)),
+    }
+}
+
+fn structure_follows_change(tables: &Tables) -> Finding {
+    let at = |sample| {
+        tables.adaptation.iter().filter(move |row| row.learner == ADAPTIVE && row.sample == sample)
+    };
+    let worst = CHANGES
+        .iter()
+        .flat_map(|(change, _)| at(change + 500))
+        .map(|row| row.error)
+        .fold(0.0, f64::max);
+    let seeds = at(SAMPLES).count();
+    let found =
+        at(SAMPLES).filter(|row| row.missed_terms == 0 && row.terms <= row.true_terms + 2).count();
+    let measured = format!(
+        "at worst {} times the noise; the true terms in {found} of {seeds} records",
+        short(worst)
+    );
+    Finding {
+        claim: "A model can add and drop terms online",
+        rule: "On a difference equation whose terms change, the error is within 1.5 times the noise 500 samples after \
+               each change, and 90% of records end with the true terms and at most two more.",
+        published: "future work".to_owned(),
+        measured: if seeds == 0 { "–".to_owned() } else { measured },
+        verdict: if seeds == 0 {
+            Verdict::NotTested
+        } else {
+            Verdict::when(worst < 1.5 && 10 * found >= 9 * seeds)
+        },
     }
 }

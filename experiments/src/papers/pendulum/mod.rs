@@ -1,5 +1,6 @@
 //! Ronquillo Lomeli (2025): Volterra against Chebyshev NARX networks, fitted by RLS on a cart-pendulum.
 
+pub mod adaptation;
 pub mod baselines;
 pub mod cell;
 pub mod change;
@@ -15,7 +16,7 @@ mod tests;
 use anyhow::Result;
 pub use claims::claims;
 use indicatif::ProgressBar;
-use recording::Recording;
+use recording::{Recording, SAMPLES};
 pub use tables::Tables;
 
 use super::Request;
@@ -40,27 +41,29 @@ const RECORDS: u64 = 10;
 
 pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
     // Each study seed has records of its own, and `dynid simulate --seed` writes any one of them.
-    let records = if request.quick { 1 } else { RECORDS };
+    let (records, samples) = if request.quick { (1, SAMPLES / 3) } else { (RECORDS, SAMPLES) };
     let seeds: Vec<_> = (0..records)
         .map(|record| request.seed.wrapping_mul(RECORDS).wrapping_add(record))
         .collect();
-    let (recordings, change) = match &request.logs {
+    let (recordings, change, adaptation) = match &request.logs {
         None => {
             let recordings: Result<Vec<_>> =
-                seeds.iter().copied().map(Recording::simulate).collect();
-            (recordings?, change::run(&seeds, progress)?)
+                seeds.iter().map(|&seed| Recording::simulate(seed, samples)).collect();
+            (recordings?, change::run(&seeds, progress)?, adaptation::run(&seeds, progress)?)
         }
         Some(logs) => {
             if logs.test.is_some() {
                 logs.common_period()?;
             }
-            let recording = |(log, place)| Recording::from_log(place, log, logs.test.as_ref());
-            (logs.training.iter().zip(0..).map(recording).collect(), Vec::new())
+            let recording = |(log, place)| {
+                Recording::from_log(request.seed.wrapping_add(place), log, logs.test.as_ref())
+            };
+            (logs.training.iter().zip(0..).map(recording).collect(), Vec::new(), Vec::new())
         }
     };
     let (baselines, timings) = baselines::run(&recordings, progress)?;
     Ok(Tables {
-        origin: Origin::new(PAPER, request),
+        origin: Origin::new(PAPER, request, request.quick && request.logs.is_none()),
         records: recordings.iter().map(Recording::row).collect(),
         errors: grid::errors(&recordings, progress)?,
         variants: grid::variants(&recordings, progress)?,
@@ -68,6 +71,7 @@ pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
         published: tables::published()?,
         baselines,
         change,
+        adaptation,
         timings,
     })
 }

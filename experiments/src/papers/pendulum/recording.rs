@@ -36,8 +36,8 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn simulate(seed: u64) -> Result<Self> {
-        Ok(Self::from_rig(seed, &Setup::default().record(SAMPLES, &mut noise(seed))?))
+    pub fn simulate(seed: u64, samples: usize) -> Result<Self> {
+        Ok(Self::from_rig(seed, &Setup::default().record(samples, &mut noise(seed))?))
     }
 
     pub fn from_rig(seed: u64, record: &Record<4, 4, 1>) -> Self {

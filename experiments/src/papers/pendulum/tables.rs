@@ -9,6 +9,7 @@ paper_tables! {
     variants: VariantRow,
     baselines: BaselineRow,
     change: ChangeRow,
+    adaptation: AdaptationRow,
     signals: SignalRow,
     published: PublishedRow,
 }
@@ -88,6 +89,23 @@ table_row! {
         /// The middle of the stretch, in seconds after the change.
         time: f64,
         mse: f64,
+    }
+}
+
+table_row! {
+    /// One learner over one stretch of a record whose true terms change.
+    AdaptationRow in "pendulum_adaptation.parquet" {
+        seed: u64,
+        learner: String,
+        /// The end of the stretch.
+        sample: usize,
+        /// The a-priori RMSE, over the noise's standard deviation.
+        error: f64,
+        /// The learner's terms at the end of the stretch, its constant included.
+        terms: usize,
+        true_terms: usize,
+        /// The true terms that the learner lacks.
+        missed_terms: usize,
     }
 }
 

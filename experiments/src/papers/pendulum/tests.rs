@@ -48,7 +48,8 @@ fn the_selected_models_have_the_prototypes_levels() {
 
 #[test]
 fn a_linear_model_beats_persistence() {
-    let recordings: Vec<_> = (0..RECORDS).map(|seed| Recording::simulate(seed).unwrap()).collect();
+    let recordings: Vec<_> =
+        (0..RECORDS).map(|seed| Recording::simulate(seed, SAMPLES).unwrap()).collect();
     for (variable, band) in
         VARIABLES.into_iter().zip([(2.5, 4.0), (2.9, 4.4), (1.85, 2.1), (1.3, 1.5)])
     {
@@ -126,7 +127,7 @@ fn the_papers_own_ratios_follow_from_its_tables() {
 
 #[test]
 fn persistence_ahead_is_the_mean_squared_change() {
-    let recording = Recording::simulate(0).unwrap();
+    let recording = Recording::simulate(0, SAMPLES).unwrap();
     let y = &recording.outputs[1];
     let expected = mean_square((6000..=7450).step_by(2).map(|start| y[start + 49] - y[start - 1]));
     let is_wanted = |row: &&tables::BaselineRow| {
@@ -137,4 +138,26 @@ fn persistence_ahead_is_the_mean_squared_change() {
         TABLES.baselines.iter().find(is_wanted).unwrap().mse / expected,
         (1.0 - 1e-12, 1.0 + 1e-12),
     );
+}
+
+#[test]
+fn the_verdicts_are_those_of_the_manual() {
+    use crate::papers::claim::Verdict::{self, *};
+    let on_the_grid = [
+        Holds,
+        Holds,
+        Holds,
+        InPart,
+        Holds,
+        Tie,
+        DoesNotHold,
+        Holds,
+        DoesNotHold,
+        Holds,
+        Holds,
+        Holds,
+    ];
+    let verdicts: Vec<_> = claims(&TABLES).into_iter().map(|claim| claim.verdict).collect();
+    assert_eq!(verdicts[..12], on_the_grid.map(Verdict::words));
+    assert_eq!(verdicts[12..], [Holds, InPart, InPart, Holds].map(Verdict::words));
 }

@@ -11,8 +11,8 @@ use crate::statistics::mean;
 
 pub fn section(tables: &Tables, figures: &mut Figures) -> Markup {
     let method = format!(
-        "A ratio is of the objective's medians over {} runs. p is from a two-sided Mann-Whitney test, not corrected \
-         for the number of comparisons.",
+        "Ratios compare medians of {} runs. Each p value comes from ranking two sets of runs (Mann-Whitney, \
+         two-sided), with no allowance for the number of comparisons.",
         tables.objectives(ALO).values().len()
     );
     html! {
@@ -37,7 +37,8 @@ pub fn section(tables: &Tables, figures: &mut Figures) -> Markup {
         h3 { "Equal budgets" }
         p {
             "An iteration of BWO evaluates the objective several times as often as one of ALO, so equal iterations \
-             favour it. Here each optimizer has the evaluations of the paper's ALO, and then those of its BWO. "
+             favour it. Here each optimizer has the evaluations of the paper's ALO, and then those of its BWO"
+            @if tables.origin.is_simulated() { ". " } @else { ", which on measured data only ALO and BWO get. " }
             code { "alo-author" } " follows the program of ALO's author, and " code { "alo" } " its equations. \
              The unseen record has other torques and noise, or is the test file."
         }
@@ -59,9 +60,9 @@ fn assumptions(tables: &Tables) -> Markup {
                  step and two sines, and noise of 0.001 rad and 0.01 rad/s. All runs see one record."
             }
         } @else {
-            li { "The fixed weights are the period for a position, and the least-squares slope of Δv on the torque for a velocity." }
+            li { "w′ is taken from the logs: a position's is the sampling period, and a velocity's comes from regressing its change on the torque." }
         }
-        li { "Each neuron's terms are the products of sigmoids of its joint's states, up to degree 2. The weights start at 0." }
+        li { "A neuron multiplies up to two sigmoids of its own joint's states in each term. Its weights start at 0." }
         li { "P₀ and Q are multiples of the identity. They and R lie between 10⁻⁶ and 10⁶, and are 1 when set by hand." }
         li {
             "The objective is the sum of the four neurons' mean squared errors, each taken before the update. The \

@@ -64,7 +64,7 @@ fn provenance(origin: &Origin, stand_in: &str) -> Markup {
             ". Seed " (origin.seed) ", dynid " (origin.version) "."
         }
         @if origin.size == "quick" {
-            p.notice { "This is a quick run, with fewer records, runs or iterations than the full one. Do not quote its verdicts." }
+            p.notice { "This is a quick run, with fewer samples, runs or iterations than the full one. Do not quote its verdicts." }
         }
     }
 }

@@ -18,8 +18,8 @@ use crate::report::page;
 pub fn section(tables: &Tables, figures: &mut Figures) -> Markup {
     let (mse, mae) = (tables.training(|row| row.mse), tables.training(|row| row.mae));
     let method = format!(
-        "Each figure is computed record by record, and the median is shown (records: {}). A ratio is the geometric \
-         mean over matching cells; within 5% of 1 it is a tie. Settled errors leave out the first {} samples.",
+        "Figures are medians over the records, of which there are {}. Within a record, ratios of like cells are \
+         averaged geometrically, and one within 5% of 1 is a tie. Settled errors leave out the first {} samples.",
         tables.records.len(),
         tables.records.first().map_or(0, |record| record.settled_from),
     );
@@ -63,6 +63,7 @@ pub fn section(tables: &Tables, figures: &mut Figures) -> Markup {
         }
         @for lags in LAGS { (baselines(tables, lags)) }
         (pendulum_figures::change(tables, figures))
+        (pendulum_figures::adaptation(tables, figures))
     }
 }
 

@@ -4,8 +4,10 @@ use maud::{Markup, html};
 
 use super::Figures;
 use crate::papers::pendulum::cell::Cell;
-use crate::papers::pendulum::{BASES, FORGETTING, Tables, VARIABLES, change};
+use crate::papers::pendulum::tables::AdaptationRow;
+use crate::papers::pendulum::{BASES, FORGETTING, Tables, VARIABLES, adaptation, change};
 use crate::report::plot::{Chart, stack};
+use crate::statistics::median;
 
 /// The paper's order from top to bottom: the angle and its rate, then the position and its rate.
 const PANELS: [usize; 4] = [0, 2, 1, 3];
@@ -93,4 +95,45 @@ pub fn change(tables: &Tables, figures: &mut Figures) -> Markup {
         change::FINENESS[1]
     );
     html! { h3 { "What forgetting is for" } (figures.show(NAME, stack(change::FINENESS.map(chart)), caption)) }
+}
+
+pub fn adaptation(tables: &Tables, figures: &mut Figures) -> Markup {
+    const NAME: &str = "pendulum_adaptation";
+    if tables.adaptation.is_empty() {
+        return figures.omit(NAME);
+    }
+    let medians = |learner: &'static str, figure: fn(&AdaptationRow) -> f64| {
+        (2 * adaptation::STRETCH..=adaptation::SAMPLES).step_by(adaptation::STRETCH).map(
+            move |sample| {
+                let rows = tables
+                    .adaptation
+                    .iter()
+                    .filter(|row| row.learner == learner && row.sample == sample);
+                (sample as f64, median(rows.map(figure)))
+            },
+        )
+    };
+    let mut errors = Chart::new("", "RMSE / noise").level(1.0, "");
+    let mut terms = Chart::new("sample", "terms")
+        .height(110.0)
+        .line(adaptation::ADAPTIVE, medians(adaptation::ADAPTIVE, |row| row.terms as f64))
+        .line(
+            "true, and a constant",
+            medians(adaptation::ADAPTIVE, |row| (row.true_terms + 1) as f64),
+        );
+    for (sample, what) in adaptation::CHANGES {
+        (errors, terms) = (errors.event(sample as f64, what), terms.event(sample as f64, ""));
+    }
+    for learner in adaptation::LEARNERS {
+        errors = errors.line(
+            learner,
+            medians(learner, |row| row.error)
+                .filter(|&(sample, _)| sample >= 500.0 || learner == adaptation::ADAPTIVE),
+        );
+    }
+    let caption = "The paper ends by asking for a model that adds and drops terms online. On a difference equation with \
+                   1% noise whose terms change: the adaptive learner, RLS on all of its candidates, and RLS on the terms \
+                   that were true at first. Medians over the records, in stretches of 100 samples. The two rivals' start-up errors, \
+                   in the first 500 samples, are left out.";
+    html! { h3 { "Adding and dropping terms" } (figures.show(NAME, stack([errors, terms]), caption)) }
 }

@@ -2,12 +2,14 @@
 
 mod findings;
 
+use dynid_identifiers::narx::NamedTerm;
 pub use findings::{ChangeNote, ERROR_HEADINGS, Findings};
 use maud::{Markup, html};
 
 use super::number::significant;
 use super::page::{self, figure};
 use super::plot::{Chart, stack};
+use crate::statistics::{deviation, mean};
 use crate::tracking::scores::Score;
 use crate::tracking::trace::Stretch;
 
@@ -72,23 +74,32 @@ fn weights(findings: &Findings, output: usize, stretches: &[Stretch]) -> Markup 
     let terms = &findings.equations[output];
     // The first weights are wild, and would flatten the rest.
     let settled = &stretches[stretches.len() / 20..];
-    let drawn = terms.iter().skip(usize::from(terms.len() > 1)).take(WEIGHTS_DRAWN);
-    let last = drawn.len() - 1;
-    let charts = drawn.enumerate().map(|(place, term)| {
-        let weight = |stretch: &Stretch| {
+    let history = |term: &NamedTerm| {
+        let in_stretch = |stretch: &Stretch| {
             stretch
                 .terms
                 .iter()
                 .find(|other| other.name == term.name)
                 .map_or(0.0, |term| term.coefficient)
         };
-        Chart::new(if place == last { "sample" } else { "" }, "")
+        (term.name.clone(), settled.iter().map(in_stretch).collect::<Vec<_>>())
+    };
+    let mut drawn: Vec<_> = terms.iter().skip(usize::from(terms.len() > 1)).map(history).collect();
+    if drawn.len() > WEIGHTS_DRAWN {
+        let steadiness =
+            |weights: &[f64]| (mean(weights.iter().copied()).abs() / deviation(weights)).max(0.0);
+        drawn.sort_by(|(_, a), (_, b)| steadiness(b).total_cmp(&steadiness(a)));
+        drawn.truncate(WEIGHTS_DRAWN);
+    }
+    let charts = drawn.iter().enumerate().map(|(place, (name, weights))| {
+        let samples = settled.iter().map(|stretch| stretch.predicted.0);
+        Chart::new(if place + 1 == drawn.len() { "sample" } else { "" }, "")
             .height(70.0)
-            .line(&term.name, settled.iter().map(|stretch| (stretch.predicted.0, weight(stretch))))
+            .line(name, samples.zip(weights.iter().copied()))
     });
     let caption = html! {
         "The weights over time, without the first twentieth of the run."
-        @if terms.len() > WEIGHTS_DRAWN + 1 { " Only " (WEIGHTS_DRAWN) " are drawn; " code { "--weights" } " writes them all." }
+        @if terms.len() > WEIGHTS_DRAWN + 1 { " Only the " (WEIGHTS_DRAWN) " that stay most clear of zero are drawn; " code { "--weights" } " writes them all." }
     };
     figure(&stack(charts), caption)
 }

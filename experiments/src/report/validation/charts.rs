@@ -7,7 +7,7 @@ use maud::{Markup, html};
 
 use super::findings::{Findings, peak};
 use crate::report::page::figure;
-use crate::report::plot::{Chart, stack};
+use crate::report::plot::{Chart, stack, time_axis};
 
 /// The rows of a close-up: about as many as a chart can show one by one.
 const CLOSE_UP_ROWS: usize = 400;
@@ -26,6 +26,7 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         .copied()
         .collect();
     let residual = |row: usize| measured[row] - predicted[row];
+    let widths = findings.half_widths(output).unwrap_or_default();
 
     let verb = if findings.horizon == Horizon::Free { "simulated" } else { "predicted" };
     // A line bridges the rows that it lacks. If only one of the two did, that would look like an error.
@@ -33,8 +34,14 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
     let draw = |rows: Range<usize>| {
         let (x_label, step) = time_axis(findings.file.period, rows.len());
         let x = |row: usize| (row - rows.start) as f64 * step;
+        let banded = rows.clone().filter(|&row| row < widths.len() && !predicted[row].is_nan());
         let mut upper = Chart::new("", &findings.columns.outputs[output].to_string())
             .line("measured", rows.clone().filter(is_predicted).map(|row| (x(row), measured[row])))
+            .band(
+                banded.clone().map(|row| {
+                    (x(row), predicted[row] - widths[row], predicted[row] + widths[row])
+                }),
+            )
             .line(verb, rows.clone().map(|row| (x(row), predicted[row])));
         let ends = findings.records.iter().scan(0, |end, record| {
             *end += record.rows();
@@ -50,6 +57,7 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         let lower = Chart::new(x_label, "residual")
             .height(110.0)
             .line("", ends.into_iter().flatten().map(|row| (x(row), 0.0)))
+            .band(banded.map(|row| (x(row), -widths[row], widths[row])))
             .line("", rows.clone().map(|row| (x(row), residual(row))));
         stack([upper, lower])
     };
@@ -65,25 +73,13 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
     html! {
         (figure(&draw(0..measured.len()), html! {
             "Measured and " (verb) " output, and the residual: measured minus " (verb) "."
+            @if !widths.is_empty() { " The shaded band should hold 95% of the measurements." }
             @if findings.records.len() > 1 { " The runs are drawn end to end, and straight lines bridge their warm-ups." }
         }))
         @if let Some((start, _)) = worst.filter(|_| measured.len() > 3 * CLOSE_UP_ROWS) {
             (figure(&draw(start..start + CLOSE_UP_ROWS), format!("A close-up of the {CLOSE_UP_ROWS} rows with the largest error, from row {}.", start + 1)))
         }
     }
-}
-
-/// The label of an axis of time, and the step of one row on it.
-fn time_axis(period: Option<f64>, rows: usize) -> (&'static str, f64) {
-    let Some(period) = period else { return ("row", 1.0) };
-    let (label, unit) = match period * rows as f64 {
-        ..0.2 => ("time (ms)", 1e-3),
-        0.2..18_000.0 => ("time (s)", 1.0),
-        18_000.0..432_000.0 => ("time (h)", 3600.0),
-        _ => ("time (days)", 86400.0),
-    };
-
-    (label, period / unit)
 }
 
 /// The residual's autocorrelation, and its cross-correlations with the inputs that show most in it.

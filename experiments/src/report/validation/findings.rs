@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use dynid_identifiers::{Correlation, Family, Horizon, Record, Validation};
+use dynid_identifiers::{AnyModel, Correlation, Family, Horizon, Level, Record, Validation};
 
 use crate::model_file::{Columns, ModelFile};
 use crate::report::number::significant;
 
 /// The headings of [`Findings::error_rows`].
-pub const ERROR_HEADINGS: [&str; 7] = ["", "rows", "RMSE", "NRMSE", "MAE", "R²", "one-step RMSE"];
+pub const ERROR_HEADINGS: [&str; 8] =
+    ["", "rows", "RMSE", "NRMSE", "MAE", "R²", "one-step RMSE", "in 95% band"];
 
 /// A model, the data that it was run over, and what came of it.
 pub struct Findings<'a> {
@@ -32,16 +33,19 @@ pub struct Findings<'a> {
 
 /// The kind and size of a model and of its training data, in a sentence.
 pub fn model_in_brief(file: &ModelFile) -> String {
-    let kind = match file.model.as_narx() {
-        Some(narx) if file.model.family() == Family::Linear => {
+    let kind = match &file.model {
+        AnyModel::Narx(narx) if file.model.family() == Family::Linear => {
             format!("A linear model with {}", counted(narx.term_count(), "term"))
         }
-        Some(narx) => format!(
+        AnyModel::Narx(narx) => format!(
             "A NARX model of degree {} with {}",
             narx.degree(),
             counted(narx.term_count(), "term")
         ),
-        None => format!("A {} model", file.model.family()),
+        AnyModel::StateSpace(model) => match model.parts().members.len() {
+            1 => "A state-space model of one network".to_owned(),
+            count => format!("A state-space model, the median of {count} networks"),
+        },
     };
     let runs = if file.training.records > 1 {
         format!(" in {} runs", file.training.records)
@@ -74,21 +78,52 @@ impl Findings<'_> {
 
     /// A row of figures for each output.
     pub fn error_rows(&self) -> Vec<Vec<String>> {
-        let rows = self.columns.output_names().into_iter().zip(&self.validation.outputs).map(
-            |(name, output)| {
-                let errors = output.errors;
-                let r2 = if errors.r2 > 0.0 {
-                    format!("{:.5}", errors.r2)
-                } else {
-                    significant(errors.r2, 3)
-                };
-                let [rmse, nrmse, mae, one_step] =
-                    [errors.rmse, errors.nrmse, errors.mae, output.one_step.rmse]
-                        .map(|error| significant(error, 4));
-                vec![name, errors.rows.to_string(), rmse, nrmse, mae, r2, one_step]
-            },
-        );
+        let rows =
+            self.columns.output_names().into_iter().zip(&self.validation.outputs).enumerate().map(
+                |(index, (name, output))| {
+                    let errors = output.errors;
+                    let r2 = if errors.r2 > 0.0 {
+                        format!("{:.5}", errors.r2)
+                    } else {
+                        significant(errors.r2, 3)
+                    };
+                    let [rmse, nrmse, mae, one_step] =
+                        [errors.rmse, errors.nrmse, errors.mae, output.one_step.rmse]
+                            .map(|error| significant(error, 4));
+                    let coverage = self
+                        .coverage(index)
+                        .map_or(String::new(), |share| format!("{:.1}%", 100.0 * share));
+                    vec![name, errors.rows.to_string(), rmse, nrmse, mae, r2, one_step, coverage]
+                },
+            );
         rows.collect()
+    }
+
+    /// The half-width of an output's 95% interval in each row, with the records end to end, if the model has one.
+    pub fn half_widths(&self, output: usize) -> Option<Vec<f64>> {
+        let (intervals, mut all) = (self.file.training.intervals.as_ref()?, Vec::new());
+        for record in self.records {
+            let start = all.len();
+            all.resize(start + record.rows(), f64::NAN);
+            for rows in record.stretches() {
+                let stretch = record.slice(rows.clone());
+                let widths = intervals
+                    .half_widths(&stretch, self.horizon, self.warmup, Level::default())
+                    .ok()?;
+                all[start..][rows].copy_from_slice(&widths[output]);
+            }
+        }
+        Some(all)
+    }
+
+    /// The share of an output's scored rows that lie in their 95% interval.
+    pub fn coverage(&self, output: usize) -> Option<f64> {
+        let measured = self.records.iter().flat_map(|record| &record.outputs()[output]);
+        let predicted = self.validation.predictions.iter().flat_map(|record| &record[output]);
+        let rows = measured.zip(predicted).zip(self.half_widths(output)?);
+        let inside =
+            rows.filter(|((measured, predicted), width)| (*measured - *predicted).abs() <= *width);
+        Some(inside.count() as f64 / self.validation.outputs[output].errors.rows as f64)
     }
 
     /// What the correlations of an output's residual say.

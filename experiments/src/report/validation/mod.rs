@@ -9,7 +9,7 @@ use maud::{Markup, html};
 pub use findings::{ERROR_HEADINGS, Findings, model_in_brief};
 
 use super::number::significant;
-use super::page;
+use super::page::{self, with_code};
 
 /// The whole page. Its size does not grow with the number of rows.
 pub fn page(findings: &Findings) -> Result<String> {
@@ -31,13 +31,9 @@ pub fn page(findings: &Findings) -> Result<String> {
             (charts::correlations(findings, output))
             @if let Some(table) = terms.get(output) { h3 { "Terms" } (table) }
         }
+        (super::dynamics::section(findings.file))
     };
     Ok(page::page(&format!("Model of {}", outputs.join(", ")), body))
-}
-
-/// Sets what stands between backticks as code.
-fn with_code(text: &str) -> Markup {
-    html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
 /// For each output of a NARX model, its terms from the largest share down.

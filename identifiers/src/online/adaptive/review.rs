@@ -3,7 +3,7 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::window_fit::Trial;
+use super::window_fit::{Trial, WindowFit};
 use super::{AdaptiveRls, Change, MAX_ACTIVE, Member};
 
 /// The most changes that one review makes.
@@ -16,6 +16,8 @@ const LEAVING: f64 = 4.0;
 const EXCITED: f64 = 0.01;
 /// The most promising candidates, which get an exact test.
 const SHORTLIST: usize = 5;
+/// If one of them passes, so many are tested. A term that mimics the right one would be hard to dislodge later.
+const LONG_LIST: usize = 32;
 
 impl AdaptiveRls {
     /// Adds and drops terms, as the window calls for.
@@ -55,8 +57,14 @@ impl AdaptiveRls {
             return None;
         }
         self.screen();
+        let threshold = 2.0 * libm::log(count as f64) + JOINING_MARGIN;
+        let passes =
+            |trial: &Trial, fit: &WindowFit| trial.gain() > threshold * fit.noise(trial.gain());
         let mut best = (0, Trial::default());
-        for _ in 0..SHORTLIST {
+        for tested in 0..LONG_LIST {
+            if tested == SHORTLIST && !passes(&best.1, &self.fit) {
+                break;
+            }
             let candidate =
                 (0..count).max_by(|&a, &b| self.promise[a].total_cmp(&self.promise[b]))?;
             if std::mem::replace(&mut self.promise[candidate], -1.0) < 0.0 {
@@ -69,8 +77,7 @@ impl AdaptiveRls {
                 best = (candidate, trial);
             }
         }
-        let threshold = 2.0 * libm::log(count as f64) + JOINING_MARGIN;
-        (best.1.gain() > threshold * self.fit.noise(best.1.gain())).then_some(best.0)
+        passes(&best.1, &self.fit).then_some(best.0)
     }
 
     /// Estimates each candidate's gain (r·x)²/|x⊥|² in one pass over the window. Members get −1.

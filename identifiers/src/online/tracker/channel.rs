@@ -8,8 +8,10 @@ use crate::{Column, Error};
 
 /// How many more values one network may have had than the other. After so many, a new pattern of sampling prevails.
 const MOST_LEAD: i32 = 20;
-/// The fading of the errors by which a new network earns trust.
-const FADING: f64 = 0.8;
+/// The dense network is compared with holding the last value over about this many values.
+const JUDGED_OVER: f64 = 10.0;
+/// It loses trust when its squared error is this many times that of holding. One value counts at most twice that.
+const DISTRUST: f64 = 2.0;
 
 #[derive(Clone, Debug)]
 pub(super) struct Channel {
@@ -28,8 +30,10 @@ pub(super) struct State {
     pub measured: usize,
     /// How many more of the recent values went to the dense network than to the sparse one.
     lead: i32,
-    /// Fading sums of the squared errors of the dense network and of holding, until the network has done better.
-    probation: Option<[f64; 2]>,
+    /// The recent mean squared errors of the dense network and of holding the last value.
+    errors: [f64; 2],
+    /// Whether the dense network's predictions are used in place of the last value.
+    trusted: bool,
     /// For each row whose value may yet arrive: the sparse network's variables, the prediction and the held value.
     pub pending: Ring,
 }
@@ -49,7 +53,8 @@ impl Channel {
             last_value: None,
             measured: 0,
             lead: if settings.output_delay > 0 { -1 } else { 0 },
-            probation: dense.axes.is_none().then_some([0.0; 2]),
+            errors: [0.0; 2],
+            trusted: dense.axes.is_some(),
             pending: Ring::new(sparse.variables.len() + 2, settings.output_delay + 1),
         };
         Ok(Self {
@@ -72,10 +77,10 @@ impl Channel {
     /// Predicts a row. Returns the prediction, and the dense network's own.
     pub fn predict(&mut self, dense: &[f64], sparse: &[f64]) -> (f64, f64) {
         let (own, held) = (self.dense.predict(dense), self.state.last_value.unwrap_or(f64::NAN));
-        let prediction = match self.state.probation {
+        let prediction = match self.state.trusted {
             _ if self.is_sparse() => self.sparse.predict(sparse),
-            Some(_) => held,
-            None => own,
+            true => own,
+            false => held,
         };
         let prediction = if prediction.is_nan() { held } else { prediction };
         let (variables, guesses) = self.state.pending.push().split_at_mut(sparse.len());
@@ -97,15 +102,18 @@ impl Channel {
     /// Notes that the dense network is about to learn from a value that it missed by `error`.
     pub fn count_dense(&mut self, error: f64, hold_error: f64) {
         self.state.lead = self.state.lead.saturating_add(1).min(MOST_LEAD);
-        let Some([own, held]) = &mut self.state.probation else { return };
-        if error.is_finite() && hold_error.is_finite() {
-            (*own, *held) =
-                (FADING * *own + error * error, FADING * *held + hold_error * hold_error);
+        let State { errors: [own, held], trusted, .. } = &mut self.state;
+        let (square, hold_square) = (error * error, hold_error * hold_error);
+        if square.is_finite() && hold_square.is_finite() {
+            *own += (square.min(2.0 * DISTRUST * hold_square.max(*held)) - *own) / JUDGED_OVER;
+            *held += (hold_square - *held) / JUDGED_OVER;
         }
         let needed = 2 * self.dense.design.active.len().max(self.dense.design.variables.len());
-        if self.dense.state.samples > needed as u64 && *own < 0.99 * *held {
-            self.state.probation = None;
-        }
+        // Short of 1, so that rounding cannot decide for a network that only holds the last value.
+        *trusted = match *trusted {
+            true => *own <= DISTRUST * *held,
+            false => self.dense.state.samples > needed as u64 && *own < 0.99 * *held,
+        };
     }
 
     /// Notes that the sparse network is about to learn. A value that only fills the dense one's lags does not count.

@@ -49,7 +49,8 @@ pub struct Event {
 ///
 /// Each output has two networks. A difference equation learns from the values whose past was measured too. The other
 /// values go to a linear function of the inputs' recent averages, which suits a laboratory value that comes once an
-/// hour. Whichever has had more of the recent values makes the predictions.
+/// hour. Whichever has had more of the recent values makes the predictions. The last value stands in for the
+/// difference equation until that does better, and again while it does much worse.
 ///
 /// The scales of the signals come from the first 256 values. A value far outside them is held back as a spike. If
 /// more follow, the scales widen and the last 256 values are learnt again; only such a step allocates.
@@ -93,7 +94,7 @@ struct State {
 }
 
 impl Tracker {
-    /// A tracker that knows nothing yet. It holds the last value until it has learnt to do better.
+    /// A tracker that knows nothing yet.
     pub fn new(inputs: usize, outputs: usize, settings: &TrackerSettings) -> Result<Self, Error> {
         Self::build(inputs, outputs, settings, None)
     }

@@ -1,0 +1,200 @@
+//! Exported code compiles without a warning, and gives what `predict` gives.
+
+use std::fs::File;
+use std::process::Command;
+
+use dynid_experiments::model_file::ModelFile;
+use dynid_identifiers::Model;
+use rand::{RngExt, SeedableRng};
+use serde_json::{Value, json};
+
+use crate::models::{self, equation, narx, network};
+use crate::plant;
+use crate::sandbox::{Sandbox, column};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Target {
+    C,
+    Float,
+    Python,
+}
+
+/// Models that between them use every part of the templates.
+fn every_form() -> Vec<Value> {
+    let mut derived = models::polynomial("volterra");
+    derived["inputs"] = json!([{ "column": "q", "function": "sin" }, { "column": "u1" }, { "column": "q", "function": "sign" }]);
+    let mut cosine = models::median(3);
+    cosine["inputs"][1]["function"] = json!("cos");
+    let mut tank = models::double_pole(0.5, 100);
+    tank["model"]["narx"]["equations"][0]["saturates"] = json!([true, true]);
+    tank["model"]["narx"]["scaling"]["outputs"][0]["max"] = json!(12.0);
+    let series = equation(0.3, &[(1.6, &[('y', 0, 1, 1)]), (-0.95, &[('y', 0, 2, 1)])], &[0.5]);
+    vec![
+        models::polynomial("chebyshev"),
+        derived,
+        tank,
+        narx(0, "volterra", 0, &[series]),
+        narx(1, "volterra", 1, &[equation(0.0, &[(2.0, &[('u', 0, 0, 1)])], &[])]),
+        models::median(1),
+        cosine,
+        models::median(4),
+        models::state_space(0, 1, &[network(5, &[], 1, 2, 2, "sigmoid")]),
+    ]
+}
+
+/// Exports `exported`, and compares it with `predict` of `model`, in a free run and one step ahead. Returns the warnings.
+fn compare(model: &Value, exported: &Value, target: Target, rows: usize) -> String {
+    let folder = Sandbox::new();
+    folder.write("model.json", model.to_string());
+    folder.write("exported.json", exported.to_string());
+    let file = ModelFile::load(&folder.path("model.json")).unwrap();
+    write_rows(&folder, &file, rows);
+    let (driver, warnings) = build(&folder, target);
+    let outputs = file.columns.output_names();
+
+    for (horizon, argument) in [("free", None), ("1", Some("observe"))] {
+        let expected = folder.run(&format!("predict model.json rows.csv --horizon {horizon} --warmup 0")).succeeds().stdout;
+        let mut command = Command::new(&driver[0]);
+        command.args(&driver[1..]).args(argument).stdin(File::open(folder.path("rows.txt")).unwrap());
+        let printed = folder.execute(&mut command).succeeds().stdout;
+        let got: Vec<f64> = printed.split_whitespace().map(|value| value.parse().unwrap()).collect();
+        assert!(got.len() == rows * outputs.len() && got.iter().all(|y| y.is_finite()));
+        for (output, name) in outputs.iter().enumerate() {
+            let pairs = column(&expected, &format!("{name}_hat")).into_iter().zip(got[output..].iter().step_by(outputs.len()));
+            let pairs: Vec<_> = pairs.filter(|(expected, _)| !expected.is_nan()).collect();
+            let largest = |of: fn(&(f64, &f64)) -> f64| pairs.iter().map(of).fold(f64::MIN, f64::max);
+            let (error, range) = (largest(|(a, b)| (a - *b).abs()), largest(|(a, _)| *a) + largest(|(a, _)| -a));
+            let tolerance = if target == Target::Float { 1e-3 } else { 1e-9 };
+            // A time series at rest has no range of its own.
+            let range = range.max(0.1 * file.model.scaling().outputs()[output].deviation);
+            assert!(pairs.len() + 1 >= rows && error <= tolerance * range, "{target:?}, horizon {horizon}: off by {error} of {range} in {model}");
+        }
+    }
+    warnings
+}
+
+/// Steps that leave the training range by a little, with one missing input and many missing outputs.
+fn write_rows(folder: &Sandbox, file: &ModelFile, rows: usize) {
+    let mut random = rand::rngs::ChaCha8Rng::seed_from_u64(1);
+    let (inputs, scaling) = (file.columns.input_columns(), file.model.scaling());
+    let (mut u, mut lines) = (vec![0.0; inputs.len()], String::new());
+    for row in 0..rows {
+        if row % (rows / 40) == 0 {
+            let levels = scaling.inputs().iter().map(|scale| scale.restore(random.random_range(-2.6..2.6)));
+            u = levels.take(inputs.len()).collect();
+        }
+        let y = scaling.outputs().iter().map(|scale| if random.random_bool(0.1) { f64::NAN } else { scale.restore(random.random_range(-1.0..1.0)) });
+        let given = u.iter().enumerate().map(|(input, &u)| if (row, input) == (rows / 2, 0) { f64::NAN } else { u });
+        lines += &(given.chain(y).map(|value| format!("{value} ")).collect::<String>() + "\n");
+    }
+    let header = [inputs.join(","), file.columns.output_names().join(",")].join(",");
+    let table = lines.lines().enumerate().map(|(row, line)| format!("{}{row}\n", line.replace(' ', ",")));
+    folder.write("rows.csv", format!("{},row\n{}", header.trim_start_matches(','), table.collect::<String>()));
+    folder.write("rows.txt", lines);
+}
+
+/// Exports and compiles. Returns the command that runs the result, and the export's warnings.
+fn build(folder: &Sandbox, target: Target) -> (Vec<String>, String) {
+    if target == Target::Python {
+        let warnings = folder.run("export exported.json --to python --name plant -o plant.py").succeeds().stderr;
+        folder.write("drive.py", include_str!("../data/drive.py"));
+        return (["python3", "-Werror", "drive.py"].map(String::from).into(), warnings);
+    }
+    let (flag, real) = if target == Target::Float { ("--float", "float") } else { ("", "double") };
+    let warnings = folder.run(&format!("export exported.json --to c {flag} --name plant -o plant.h")).succeeds().stderr;
+    folder.write("other.h", folder.run("export exported.json --to c --name other").succeeds().stdout);
+    folder.write("drive.c", include_str!("../data/drive.c"));
+    let mut compiler = Command::new("cc");
+    compiler.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-O1", "drive.c", "-o", "drive", "-lm"]);
+    // Without a warning, single precision must not fall back on double anywhere.
+    compiler.args(warnings.is_empty().then_some("-Wdouble-promotion")).arg(format!("-DREAL={real}"));
+    folder.execute(&mut compiler).succeeds();
+    (vec![folder.path("drive").display().to_string()], warnings)
+}
+
+fn written_models_match(target: Target) {
+    for model in every_form() {
+        assert_eq!(compare(&model, &model, target, 400), "", "{model}");
+    }
+}
+
+fn fitted_models_match(targets: &[Target]) {
+    let folder = plant::fitted();
+    folder.run("fit train.csv -u volts -y speed --family state-space --effort quick -o networks.json").succeeds();
+    for name in ["model.json", "networks.json"] {
+        let model = serde_json::from_str(&folder.read(name)).unwrap();
+        targets.iter().for_each(|&target| _ = compare(&model, &model, target, 400));
+    }
+}
+
+fn any_name_is_harmless(target: Target) {
+    let long = "long".repeat(2000);
+    let names = [
+        ["*/ #error /*", "a??/", "ends in \\", "\"\"\"'\n\r\0", "@step@ {0} %s"],
+        ["Temp (°C)", "temp c", "温度", "\u{202e}\u{2028}🌡", "int"],
+        [&long, &long[1..], "1", "/*/", "self"],
+    ];
+    for (names, model) in names.iter().zip([models::polynomial("volterra"), models::polynomial("chebyshev"), models::median(3)]) {
+        let (mut renamed, mut names) = (model.clone(), names.iter());
+        for role in ["inputs", "outputs"] {
+            renamed[role].as_array_mut().unwrap().iter_mut().for_each(|signal| signal["column"] = json!(names.next()));
+        }
+        compare(&model, &renamed, target, 80);
+    }
+}
+
+#[test]
+fn c_matches_predict() {
+    written_models_match(Target::C);
+}
+
+#[test]
+fn c_in_single_precision_matches_predict() {
+    written_models_match(Target::Float);
+}
+
+#[test]
+fn c_matches_predict_for_fitted_models() {
+    fitted_models_match(&[Target::C, Target::Float]);
+}
+
+#[test]
+fn any_column_name_gives_valid_c() {
+    any_name_is_harmless(Target::C);
+}
+
+#[test]
+#[ignore = "needs Python with numpy"]
+fn python_matches_predict() {
+    written_models_match(Target::Python);
+    fitted_models_match(&[Target::Python]);
+    let oversampled = models::double_pole(0.9995, 40_000);
+    compare(&oversampled, &oversampled, Target::Python, 4000);
+}
+
+#[test]
+#[ignore = "needs Python with numpy"]
+fn any_column_name_gives_valid_python() {
+    any_name_is_harmless(Target::Python);
+}
+
+#[test]
+fn single_precision_gives_way_only_where_poles_near_one_need_double() {
+    for (pole, in_double) in [(0.95, false), (0.998, true), (0.9995, true)] {
+        let model = models::double_pole(pole, 40_000);
+        assert_eq!(compare(&model, &model, Target::Float, 20_000).contains("computes in double"), in_double, "{pole}");
+    }
+}
+
+#[test]
+fn wrong_calls_are_refused() {
+    let folder = Sandbox::new();
+    let mut model = models::double_pole(0.5, 10);
+    model["model"]["narx"]["scaling"]["outputs"][0] = json!({ "mean": 1e7, "deviation": 1, "min": 1e7 - 2.0, "max": 1e7 + 2.0 });
+    folder.write("model.json", model.to_string());
+    folder.run("export model.json --to c --float").fails(1, &["cannot resolve `y0`", "without --float"]);
+    folder.run("export model.json --to python --float").fails(2, &["--float is for --to c"]);
+    folder.run("export model.json --to c --name 2nd").fails(2, &["2nd", "letter"]);
+    folder.run("export model.json --to python --name none").fails(2, &["`None` is taken"]);
+    folder.run("export model.json --to c -o model.json").fails(2, &["overwritten"]);
+}

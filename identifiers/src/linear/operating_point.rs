@@ -1,0 +1,147 @@
+//! Finding where a model rests, and linearising it there.
+
+use super::blocks::{SparseRow, blocks, resolve};
+use super::jacobian::{jacobian, step};
+use super::system::NEAR_ONE;
+use super::{Complex, LinearSystem};
+use crate::{Error, Model, Record, Scale};
+
+/// The most states, delays included, of a model that is linearised.
+pub const MAX_ORDER: usize = 2500;
+
+/// A model near one operating point.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Linearisation {
+    /// The inputs at that point.
+    pub input: Vec<f64>,
+    /// The outputs there.
+    pub output: Vec<f64>,
+    /// Whether the model stays at that point. If not, it has no equilibrium for the input, as an integrator has none
+    /// for most, and the point is where its outputs pass through their training means.
+    pub is_equilibrium: bool,
+    /// How departures of the outputs from that point follow from those of the inputs.
+    pub system: LinearSystem,
+}
+
+/// Linearises `model` at its equilibrium for `input`, stable or not. Times are in the unit of the sampling `period`.
+///
+/// A median is, near any one point, one of its [`members`](Model::members): the one whose outputs lie closest to the
+/// others' is linearised.
+pub fn linearise(model: &dyn Model, input: &[f64], period: f64) -> Result<Linearisation, Error> {
+    if !(period.is_normal() && period > 0.0) {
+        return Err(Error::setting("the period", "positive and finite", period));
+    }
+    let members = model.members();
+    if members.is_empty() {
+        return linearise_one(model, input, period);
+    }
+    let each = members.iter().map(|member| linearise_one(member.as_ref(), input, period));
+    let mut each: Vec<_> = each.collect::<Result<_, _>>()?;
+    if each.iter().any(|member| member.is_equilibrium) {
+        each.retain(|member| member.is_equilibrium);
+    }
+    let remoteness = |member: &Linearisation| -> f64 {
+        let outputs = member.output.iter().zip(model.scaling().outputs()).enumerate();
+        let distances = outputs.flat_map(|(output, (y, scale))| {
+            each.iter().map(move |other| (other.output[output] - y).abs() / scale.deviation)
+        });
+        distances.sum()
+    };
+    // Members come best first, so a tie goes to the earlier one.
+    let central = (0..each.len()).fold(0, |best, next| {
+        if remoteness(&each[next]) < remoteness(&each[best]) - 1e-12 { next } else { best }
+    });
+    Ok(each.swap_remove(central))
+}
+
+fn linearise_one(model: &dyn Model, input: &[f64], period: f64) -> Result<Linearisation, Error> {
+    let order = model.order();
+    Error::check_limit("states to linearise, delays included,", MAX_ORDER, order)?;
+    let settled = Point::new(model, &model.rest(input)?, input);
+    let passing = Point::new(model, &model.state_after(&at_mean_output(model, input)?)?, input);
+
+    let settles = model.settling_steps() > 0;
+    let is_sound = |found: &Point| {
+        // A state that has stopped answering to anything only lies against one of the model's limits.
+        let mut rows = found.rows.iter().zip(&passing.rows).take(order);
+        let is_free = rows.all(|(here, there)| !here.is_empty() || there.is_empty());
+        let is_near = found.output.iter().zip(model.scaling().outputs()).all(is_near_training);
+        is_free && (settles || is_near || same_slopes(&found.rows, &passing.rows))
+    };
+    let starts = settles.then_some(&settled).into_iter().chain([&passing]);
+    let equilibrium = starts.filter_map(|start| start.newton(model)).find(is_sound);
+
+    let is_equilibrium = equilibrium.is_some();
+    let Point { rows, output, .. } = equilibrium.unwrap_or(passing);
+    let system = LinearSystem::new(rows, order, input.len(), period)?;
+    Ok(Linearisation { input: input.to_vec(), output, is_equilibrium, system })
+}
+
+/// A warm-up in which `input` is held and the outputs are measured at their training means.
+fn at_mean_output(model: &dyn Model, input: &[f64]) -> Result<Record, Error> {
+    let held = |value: f64| vec![value; model.warmup() + 1];
+    Record::new(
+        input.iter().copied().map(held).collect(),
+        model.scaling().outputs().iter().map(|scale| held(scale.mean)).collect(),
+    )
+}
+
+fn is_near_training((value, scale): (&f64, &Scale)) -> bool {
+    let width = scale.max - scale.min;
+    (scale.min - width..scale.max + width).contains(value)
+}
+
+fn same_slopes(a: &[SparseRow], b: &[SparseRow]) -> bool {
+    let same = |(a, b): (&(usize, f64), &(usize, f64))| {
+        a.0 == b.0 && (a.1 - b.1).abs() <= 1e-4 * a.1.abs()
+    };
+    a.iter().zip(b).all(|(a, b)| a.len() == b.len() && a.iter().zip(b).all(same))
+}
+
+/// A state and an input, with the model's outputs and slopes there.
+#[derive(Clone)]
+struct Point {
+    /// \[x; u\].
+    place: Vec<f64>,
+    output: Vec<f64>,
+    rows: Vec<SparseRow>,
+}
+
+impl Point {
+    fn new(model: &dyn Model, state: &[f64], input: &[f64]) -> Self {
+        let place = [&state[..model.order()], input].concat();
+        let output = step(model, &place).split_off(model.order());
+        Self { output, rows: jacobian(model, &place), place }
+    }
+
+    /// Solves x⁺ = x from here by Newton's method, halving each step until it lowers ‖x⁺ − x‖.
+    fn newton(&self, model: &dyn Model) -> Option<Self> {
+        let order = model.order();
+        let drift = |place: &[f64]| -> Vec<f64> {
+            step(model, place).iter().zip(&place[..order]).map(|(next, now)| next - now).collect()
+        };
+        let mut point = self.clone();
+        for _ in 0..50 {
+            let present = drift(&point.place);
+            let mut change: Vec<_> = present.iter().map(|&x| vec![Complex::from(x)]).collect();
+            let z = Complex::from(1.0 + NEAR_ONE);
+            resolve(&point.rows, &blocks(&point.rows, order), z, &mut change);
+            let moved = |halvings: i32| {
+                let mut place = point.place.clone();
+                place
+                    .iter_mut()
+                    .zip(&change)
+                    .for_each(|(x, by)| *x += by[0].re / 2f64.powi(halvings));
+                place
+            };
+            let improves = |place: &Vec<f64>| norm(&drift(place)) < 0.999 * norm(&present);
+            let Some(place) = (0..10).map(moved).find(improves) else { break };
+            point = Self::new(model, &place, &place[order..]);
+        }
+        (norm(&drift(&point.place)) <= 1e-12 * (1.0 + norm(&point.place[..order]))).then_some(point)
+    }
+}
+
+fn norm(values: &[f64]) -> f64 {
+    values.iter().map(|value| value * value).sum::<f64>().sqrt()
+}
