@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::console;
 use crate::model_file::{LeftOutErrors, ModelFile};
+use crate::report::brief::model_in_brief;
 use crate::report::number::significant;
-use crate::report::validation::model_in_brief;
 
 /// A left-out NRMSE above this earns advice.
 const POOR: f64 = 0.3;

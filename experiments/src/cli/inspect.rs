@@ -3,10 +3,11 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use dynid_identifiers::Model;
 
-use super::{console, description, operating_point};
+use super::{console, description, files, operating_point};
+use crate::data::atomic;
 use crate::model_file::ModelFile;
 use crate::report::dynamics::{Dynamics, Table};
 use crate::report::number::significant;
@@ -18,16 +19,27 @@ pub struct Args {
     /// Linearise for these inputs: a value for each column, or COL=VALUE for some [default: their means in training]
     #[arg(long, value_name = "U", value_delimiter = ',', allow_hyphen_values = true)]
     at: Vec<String>,
+    /// Write a page with the step and frequency responses there
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Print it as JSON, with the matrices A, B, C and D
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
+    files::check_outputs(&args.report, [&args.model])?;
     let file = ModelFile::load(&args.model)?;
-    let dynamics = Dynamics::at(&file, &operating_point::input(&file, &args.at)?)
-        .inspect_err(|error| console::warn(format_args!("the model is not linearised: {error}")))
-        .ok();
+    let dynamics = match Dynamics::at(&file, &operating_point::input(&file, &args.at)?) {
+        Err(error) if args.at.is_empty() && args.report.is_none() => {
+            console::warn(format_args!("the model is not linearised: {error}"));
+            None
+        }
+        dynamics => Some(dynamics.context("the model cannot be linearised")?),
+    };
+    if let Some((path, dynamics)) = args.report.as_ref().zip(dynamics.as_ref()) {
+        atomic::write(path, |out| Ok(out.write_all(dynamics.page().as_bytes())?))?;
+    }
     let text = if args.json {
         let mut description = description::as_json(&file)?;
         description["linear"] = dynamics.as_ref().map(Dynamics::as_json).into();

@@ -26,8 +26,8 @@ pub struct Args {
     /// Where to write the settings
     #[arg(short, long, value_name = "FILE.toml")]
     output: PathBuf,
-    /// pso, de, de-best, cmaes, alo, alo-author, bwo, bwo-redraw, firefly or random
-    #[arg(long, value_name = "NAME", default_value_t = Method::Pso)]
+    /// de, de-best, pso, cmaes, alo, alo-author, bwo, bwo-redraw, firefly or random
+    #[arg(long, value_name = "NAME", default_value_t = Method::De)]
     optimizer: Method,
     /// How many settings to try
     #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]

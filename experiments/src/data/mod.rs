@@ -14,6 +14,7 @@ mod scan;
 mod signal;
 pub mod source;
 mod span;
+pub(crate) mod stored;
 pub mod table;
 pub mod time;
 

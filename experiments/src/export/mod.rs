@@ -19,8 +19,8 @@ pub use names::Name;
 use self::code::Code;
 use self::signals::Signals;
 use crate::model_file::ModelFile;
+use crate::report::brief::model_in_brief;
 use crate::report::number::significant;
-use crate::report::validation::model_in_brief;
 
 /// The language of the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

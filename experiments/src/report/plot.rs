@@ -9,11 +9,11 @@ use kuva::render::annotations::ReferenceLine;
 use kuva::render::layout::Layout;
 use kuva::render::plots::Plot;
 
+use super::thinning::{extremes, pieces};
+
 const WIDTH: f64 = 920.0;
 /// Every chart has the same margins, so that stacked ones share their x axis.
 const SIDE_MARGINS: (f64, f64) = (84.0, 190.0);
-/// A thinned series keeps the lowest and highest point of each of this many stretches.
-const STRETCHES: usize = 600;
 /// kuva's logarithmic axes reach no lower.
 const LOG_FLOOR: f64 = 1e-10;
 /// Okabe and Ito's colours, which readers with any colour vision can tell apart, and two more.
@@ -22,7 +22,7 @@ const COLOURS: [&str; 10] = [
     "#7b3294", "#999999",
 ];
 
-/// One pair of axes and what is drawn on it. Points that are not finite are left out.
+/// One pair of axes and what is drawn on it. A point that is not finite leaves a gap.
 pub struct Chart {
     labels: [String; 2],
     height: f64,
@@ -30,6 +30,7 @@ pub struct Chart {
     plots: Vec<Plot>,
     marks: Vec<ReferenceLine>,
     series: usize,
+    has_dots: bool,
     /// The lowest and highest value on each axis.
     extent: [(f64, f64); 2],
 }
@@ -44,6 +45,7 @@ impl Chart {
             plots: Vec::new(),
             marks: Vec::new(),
             series: 0,
+            has_dots: false,
             extent: [(f64::INFINITY, f64::NEG_INFINITY); 2],
         }
     }
@@ -76,44 +78,55 @@ impl Chart {
 
     /// Adds a line in the next colour. An empty `label` keeps it out of the legend.
     pub fn line(mut self, label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let line = LinePlot::new()
-            .with_data(self.admit(points))
-            .with_stroke_width(1.3)
-            .with_color(self.next_colour());
-        self.plots
-            .push(if label.is_empty() { line } else { line.with_legend(literal(label)) }.into());
+        let (colour, mut label) = (self.next_colour(), Some(label).filter(|text| !text.is_empty()));
+        let (lone, mut pieces): (Vec<_>, Vec<_>) =
+            self.admit(points).into_iter().partition(|piece| piece.len() == 1);
+        // An empty line still has its place in the legend.
+        pieces.resize(pieces.len().max(1), Vec::new());
+        for piece in pieces {
+            let mut line =
+                LinePlot::new().with_data(piece).with_stroke_width(1.3).with_color(colour);
+            line.legend_label = label.take().map(literal);
+            self.plots.push(line.into());
+        }
+        if !lone.is_empty() {
+            let dots = ScatterPlot::new().with_data(lone.concat());
+            self.plots.push(dots.with_size(1.3).with_color(colour).into());
+        }
         self
     }
 
     /// Adds dots in the next colour.
     pub fn dots(mut self, label: &str, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        let points: Vec<_> = points.into_iter().filter(|&point| self.can_draw(point)).collect();
         let dots = ScatterPlot::new()
-            .with_data(self.admit(points))
+            .with_data(self.admit(points).concat())
             .with_size(3.0)
             .with_color(self.next_colour());
         self.plots
             .push(if label.is_empty() { dots } else { dots.with_legend(literal(label)) }.into());
-        self
+        Self { has_dots: true, ..self }
     }
 
     /// Shades the range `(x, low, high)` in the colour of the series that is added next.
     pub fn band(mut self, ranges: impl IntoIterator<Item = (f64, f64, f64)>) -> Self {
         let drawable =
             |&(x, low, high): &(f64, f64, f64)| self.can_draw((x, low)) && self.can_draw((x, high));
-        let ranges: Vec<_> = ranges.into_iter().filter(drawable).collect();
-        let (mut xs, mut lows, mut highs) = (Vec::new(), Vec::new(), Vec::new());
-        for stretch in ranges.chunks(ranges.len().div_ceil(STRETCHES).max(1)) {
-            xs.push(stretch[stretch.len() / 2].0);
-            lows.push(stretch.iter().map(|range| range.1).fold(f64::INFINITY, f64::min));
-            highs.push(stretch.iter().map(|range| range.2).fold(f64::NEG_INFINITY, f64::max));
-        }
-        ranges
-            .iter()
-            .flat_map(|&(x, low, high)| [(x, low), (x, high)])
-            .for_each(|point| self.include(point));
+        let pieces = pieces(ranges, drawable, |stretch| {
+            let low = stretch.iter().map(|range| range.1).fold(f64::INFINITY, f64::min);
+            let high = stretch.iter().map(|range| range.2).fold(f64::NEG_INFINITY, f64::max);
+            vec![(stretch[stretch.len() / 2].0, low, high)]
+        });
         let colour = COLOURS[self.series % COLOURS.len()];
-        self.plots
-            .push(BandPlot::new(xs, lows, highs).with_color(colour).with_opacity(0.18).into());
+        for piece in pieces {
+            for &(x, low, high) in &piece {
+                self.include((x, low));
+                self.include((x, high));
+            }
+            let (xs, lows, highs): (Vec<_>, Vec<_>, Vec<_>) = piece.into_iter().collect();
+            self.plots
+                .push(BandPlot::new(xs, lows, highs).with_color(colour).with_opacity(0.18).into());
+        }
         self
     }
 
@@ -153,10 +166,11 @@ impl Chart {
         widen(&mut self.extent[1], y);
     }
 
-    fn admit(&mut self, points: impl IntoIterator<Item = (f64, f64)>) -> Vec<(f64, f64)> {
-        let points = thin(points.into_iter().filter(|point| self.can_draw(*point)).collect());
-        points.iter().for_each(|point| self.include(*point));
-        points
+    /// The unbroken pieces of a series, thinned. The axes widen to hold them.
+    fn admit(&mut self, points: impl IntoIterator<Item = (f64, f64)>) -> Vec<Vec<(f64, f64)>> {
+        let pieces = pieces(points, |&point| self.can_draw(point), extremes);
+        pieces.iter().flatten().for_each(|&point| self.include(point));
+        pieces
     }
 
     fn next_colour(&mut self) -> &'static str {
@@ -164,13 +178,12 @@ impl Chart {
         COLOURS[(self.series - 1) % COLOURS.len()]
     }
 
-    /// The chart's SVG, and its height with margins.
-    fn draw(self) -> (String, f64) {
+    /// The chart's SVG, and its height with margins. The x axis has the share `spare` free at each end.
+    fn draw(self, spare: f64) -> (String, f64) {
         let [x_label, y_label] = self.labels;
         let (top, bottom) = (12.0, if x_label.is_empty() { 26.0 } else { 50.0 });
         let height = top + self.height + bottom;
-        let has_dots = self.plots.iter().any(|plot| matches!(plot, Plot::Scatter(_)));
-        let (left, right) = padded(self.extent[0], self.log[0], if has_dots { 0.02 } else { 0.0 });
+        let (left, right) = padded(self.extent[0], self.log[0], spare);
         let (low, high) = padded(self.extent[1], self.log[1], 0.05);
         let mut layout = Layout::auto_from_plots(&self.plots)
             .with_width(WIDTH)
@@ -187,6 +200,8 @@ impl Chart {
             .with_x_label(x_label)
             .with_y_label(y_label);
         [layout.log_x, layout.log_y] = self.log;
+        // kuva sizes the tick labels from this range, which for an empty series is no range at all.
+        layout.y_range = (low, high);
         layout.reference_lines = self.marks;
         (kuva::render_to_svg(self.plots, layout), height)
     }
@@ -195,7 +210,10 @@ impl Chart {
 /// Draws charts one below another, as one SVG that scales to the room it is given.
 pub fn stack(charts: impl IntoIterator<Item = Chart>) -> String {
     let (mut panels, mut height) = (String::new(), 0.0);
-    for (panel, panel_height) in charts.into_iter().map(Chart::draw) {
+    let charts = Vec::from_iter(charts);
+    // Dots need room at the ends, and the other charts must line up with theirs.
+    let spare = if charts.iter().any(|chart| chart.has_dots) { 0.02 } else { 0.0 };
+    for (panel, panel_height) in charts.into_iter().map(|chart| chart.draw(spare)) {
         let _ = write!(panels, r#"<g transform="translate(0 {height})">{panel}</g>"#);
         height += panel_height;
     }
@@ -250,29 +268,16 @@ fn padded((low, high): (f64, f64), log: bool, share: f64) -> (f64, f64) {
     (low - spare, high + spare)
 }
 
-/// Keeps each stretch's lowest and highest point, in their order, so that no spike is lost.
-fn thin(points: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
-    if points.len() <= 2 * STRETCHES {
-        return points;
-    }
-    let extremes = |stretch: &[(f64, f64)]| {
-        let by_height = |a: &usize, b: &usize| stretch[*a].1.total_cmp(&stretch[*b].1);
-        let lowest = (0..stretch.len()).min_by(by_height).unwrap_or(0);
-        let highest = (0..stretch.len()).max_by(by_height).unwrap_or(0);
-        [stretch[lowest.min(highest)], stretch[lowest.max(highest)]]
-    };
-    points.chunks(points.len().div_ceil(STRETCHES)).flat_map(extremes).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn thinning_keeps_a_single_spike() {
-        let points =
-            thin((0..100_000).map(|row| (f64::from(row), f64::from(row == 54_321))).collect());
-        assert!(points.len() <= 2 * STRETCHES && points.contains(&(54_321.0, 1.0)));
+    fn a_line_is_broken_at_a_gap_and_a_lone_point_is_a_dot() {
+        let ys = [1.0, 2.0, f64::NAN, 3.0, f64::NAN, 2.0, 1.0];
+        let chart = Chart::new("", "").line("series", (0..).map(f64::from).zip(ys));
+        assert!(matches!(chart.plots[..], [Plot::Line(_), Plot::Line(_), Plot::Scatter(_)]));
+        assert_eq!(chart.svg().matches(">series<").count(), 1);
     }
 
     #[test]

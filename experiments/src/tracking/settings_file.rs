@@ -6,6 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use dynid_identifiers::online::TrackerSettings;
 
+use crate::data::stored;
+
 /// The version that is written, and the newest that is read.
 const FORMAT_VERSION: i64 = 1;
 const MOST_BYTES: u64 = 1 << 20;
@@ -16,11 +18,11 @@ pub fn write(settings: &TrackerSettings, out: &mut dyn Write) -> Result<()> {
 
 pub fn load(path: &Path) -> Result<TrackerSettings> {
     let load = || {
-        let text = super::read_text(path, MOST_BYTES)?;
+        let text = stored::read_text(path, MOST_BYTES)?;
         let mut table: toml::Table =
             text.parse().context("it is not a settings file, which is TOML")?;
         let version = table.remove("format_version").and_then(|version| version.as_integer());
-        super::check_version(version, FORMAT_VERSION, "settings")?;
+        stored::check_version(version, FORMAT_VERSION, "settings")?;
         let settings: TrackerSettings = table.try_into()?;
         settings.check()?;
         anyhow::Ok(settings)

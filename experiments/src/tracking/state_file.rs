@@ -8,7 +8,7 @@ use dynid_identifiers::online::Tracker;
 use serde::{Deserialize, Serialize};
 
 use super::pace::Pace;
-use crate::data::atomic;
+use crate::data::{atomic, stored};
 use crate::model_file::Columns;
 
 /// The version that is written, and the newest that is read.
@@ -46,9 +46,9 @@ impl State {
         const DAMAGED: &str =
             "it is not a state file from `dynid track --save-state`, or it is damaged";
         let load = || {
-            let text = super::read_text(path, MOST_BYTES)?;
+            let text = stored::read_text(path, MOST_BYTES)?;
             let Version { format_version } = serde_json::from_str(&text).context(DAMAGED)?;
-            super::check_version(format_version, FORMAT_VERSION, "state")?;
+            stored::check_version(format_version, FORMAT_VERSION, "state")?;
             let state: Self = serde_json::from_str(&text).context(DAMAGED)?;
             ensure!(
                 state.tracker.shape() == (state.columns.inputs.len(), state.columns.outputs.len()),

@@ -17,7 +17,10 @@ const AS_SAVED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data/a
 
 #[track_caller]
 fn assert_within(share: f64, got: &Value, expected: f64) {
-    assert!((got.as_f64().unwrap() / expected - 1.0).abs() <= share, "{got} is not within {share} of {expected}");
+    assert!(
+        (got.as_f64().unwrap() / expected - 1.0).abs() <= share,
+        "{got} is not within {share} of {expected}"
+    );
 }
 
 /// Fits a plant with the poles `s`, sampled every 0.1 s with noise of 1% of its deviation, and checks what comes back.
@@ -40,17 +43,28 @@ fn recovers(gain: f64, poles: &[Complex], dead_time: f64, flags: &str) {
         }
     }
     let noise = 0.01 * (3.0 * y.iter().map(|y| y * y).sum::<f64>() / y.len() as f64).sqrt();
-    let rows = u.iter().zip(y).map(|(u, y)| format!("{},{}\n", 40.0 + u, 300.0 + y + random.random_range(-noise..noise)));
+    let rows = u
+        .iter()
+        .zip(y)
+        .map(|(u, y)| format!("{},{}\n", 40.0 + u, 300.0 + y + random.random_range(-noise..noise)));
     let folder = Sandbox::new();
     folder.write("plant.csv", format!("u,y\n{}", rows.collect::<String>()));
     folder.run(&format!("fit plant.csv -u u -y y --period 0.1 -o plant.json {flags}")).succeeds();
 
     let linear = folder.linear("plant.json");
     assert_within(0.02, &linear["channels"][0]["gain"], gain);
-    assert!((linear["channels"][0]["dead_time"].as_f64().unwrap() - dead_time).abs() <= 0.02 * dead_time, "{}", linear["channels"]);
+    assert!(
+        (linear["channels"][0]["dead_time"].as_f64().unwrap() - dead_time).abs()
+            <= 0.02 * dead_time,
+        "{}",
+        linear["channels"]
+    );
     for pole in poles {
         let mut found = linear["poles"].as_array().unwrap().iter().map(|pole| &pole["s"]);
-        let is_near = |s: &Value| (Complex::new(s[0].as_f64().unwrap(), s[1].as_f64().unwrap()) - pole).norm() <= 0.02 * pole.norm();
+        let is_near = |s: &Value| {
+            (Complex::new(s[0].as_f64().unwrap(), s[1].as_f64().unwrap()) - pole).norm()
+                <= 0.02 * pole.norm()
+        };
         assert!(found.any(is_near), "no {pole} in {}", linear["poles"]);
     }
 }
@@ -77,10 +91,19 @@ fn they_come_back_when_every_family_competes() {
 fn recovers_the_arm(setup: arm::Setup, torques: [f64; 2]) {
     let mut random = ChaCha8Rng::seed_from_u64(1);
     let frequencies = || (4..=80).map(|harmonic| 0.05 * f64::from(harmonic));
-    let phases = [(); 2].map(|()| frequencies().map(|_| random.random_range(0.0..TAU)).collect::<Vec<_>>());
-    let sines = |t: f64, phases: &[f64]| frequencies().zip(phases).map(|(f, phase)| (TAU * f * t + phase).sin()).sum::<f64>();
-    let record = setup.record_with(|t| [0, 1].map(|joint| torques[joint] * sines(t, &phases[joint])), 3000, 1).unwrap();
-    let rows = record.inputs.iter().zip(&record.measurements).map(|(u, y)| format!("{},{},{},{}\n", u[0], u[1], y[0], y[1]));
+    let phases =
+        [(); 2].map(|()| frequencies().map(|_| random.random_range(0.0..TAU)).collect::<Vec<_>>());
+    let sines = |t: f64, phases: &[f64]| {
+        frequencies().zip(phases).map(|(f, phase)| (TAU * f * t + phase).sin()).sum::<f64>()
+    };
+    let record = setup
+        .record_with(|t| [0, 1].map(|joint| torques[joint] * sines(t, &phases[joint])), 3000, 1)
+        .unwrap();
+    let rows = record
+        .inputs
+        .iter()
+        .zip(&record.measurements)
+        .map(|(u, y)| format!("{},{},{},{}\n", u[0], u[1], y[0], y[1]));
     let folder = Sandbox::new();
     folder.write("arm.csv", format!("tau1,tau2,q1,q2\n{}", rows.collect::<String>()));
     folder.run("fit arm.csv -u tau1,tau2 -y q1,q2 --family narx -o arm.json").succeeds();
@@ -88,17 +111,27 @@ fn recovers_the_arm(setup: arm::Setup, torques: [f64; 2]) {
     let system = linearise(&model, &[0.0; 2], setup.period).unwrap().system;
 
     let arm = setup.plant;
-    let (inertia, stiffness) = (arm.inertia([0.0; 2]), [[1e-6, 0.0], [0.0, 1e-6]].map(|q| arm.gravity_torque(q).map(|torque| 1e6 * torque)));
-    let damping = arm.links.map(|link| link.viscous_friction + link.coulomb_friction / arm.smoothing_speed);
+    let (inertia, stiffness) = (
+        arm.inertia([0.0; 2]),
+        [[1e-6, 0.0], [0.0, 1e-6]].map(|q| arm.gravity_torque(q).map(|torque| 1e6 * torque)),
+    );
+    let damping =
+        arm.links.map(|link| link.viscous_friction + link.coulomb_friction / arm.smoothing_speed);
     for frequency in frequencies() {
         let s = Complex::new(0.0, TAU * frequency);
-        let [[a, b], [c, d]] = [0, 1].map(|i| [0, 1].map(|j| inertia[i][j] * s * s + f64::from(i == j) * damping[i] * s + stiffness[i][j]));
+        let [[a, b], [c, d]] = [0, 1].map(|i| {
+            [0, 1].map(|j| {
+                inertia[i][j] * s * s + f64::from(i == j) * damping[i] * s + stiffness[i][j]
+            })
+        });
         let hold = (1.0 - (-s * setup.period).exp()) / (s * setup.period);
         let truth = [d, -b, -c, a].map(|entry| entry * hold / (a * d - b * c));
         let found = system.frequency_response(frequency).concat();
         for output in [0..2, 2..4] {
             // Each input counts by how hard it shook the arm.
-            let size = |of: &dyn Fn(usize) -> Complex| output.clone().map(|at| (of(at) * torques[at % 2]).norm_sqr()).sum::<f64>().sqrt();
+            let size = |of: &dyn Fn(usize) -> Complex| {
+                output.clone().map(|at| (of(at) * torques[at % 2]).norm_sqr()).sum::<f64>().sqrt()
+            };
             let error = size(&|at| found[at] - truth[at]) / size(&|at| truth[at]);
             assert!(error < 0.1, "off by {error} at {frequency} Hz");
         }
@@ -108,7 +141,10 @@ fn recovers_the_arm(setup: arm::Setup, torques: [f64; 2]) {
 #[test]
 fn the_arm_at_rest_has_its_true_frequency_response() {
     // At rest the joints' dry friction acts as a stiff damper, and only speeds below 0.02 rad/s show that.
-    recovers_the_arm(arm::Setup { period: 0.02, noise: [1e-6; 4], ..Default::default() }, [0.2, 0.05]);
+    recovers_the_arm(
+        arm::Setup { period: 0.02, noise: [1e-6; 4], ..Default::default() },
+        [0.2, 0.05],
+    );
 }
 
 #[test]
@@ -134,7 +170,6 @@ fn the_how_to_runs_as_written() {
 fn the_how_to_designs_a_stable_loop() {
     let folder = Sandbox::new();
     folder.follow("how-to-controller.md");
-    folder.write("linear.json", folder.run("inspect pendulum.json --json").succeeds().stdout);
     let page = include_str!("../../../docs/how-to-controller.md");
     let script = page.split("```python").nth(1).unwrap().split("```").next().unwrap();
     let printed = folder.execute(Command::new("python3").args(["-c", script])).succeeds().stdout;
@@ -150,17 +185,30 @@ linear = json.load(open('linear.json'))['linear']
 system = control.ss(linear['A'], linear['B'], linear['C'], linear['D'], linear['period'])
 response = control.step_response(system, numpy.arange(40) * linear['period'], squeeze=False)
 print(*response.outputs[0, 0].tolist())";
-    let static_map = models::narx(1, "volterra", 1, &[models::equation(0.0, &[(2.0, &[('u', 0, 0, 1)])], &[])]);
-    for model in [models::polynomial("chebyshev"), models::median(1), models::double_pole(0.8, 300), static_map] {
+    let static_map =
+        models::narx(1, "volterra", 1, &[models::equation(0.0, &[(2.0, &[('u', 0, 0, 1)])], &[])]);
+    for model in [
+        models::polynomial("chebyshev"),
+        models::median(1),
+        models::double_pole(0.8, 300),
+        static_map,
+    ] {
         let folder = Sandbox::new();
         folder.write("model.json", model.to_string());
         folder.write("linear.json", folder.run("inspect model.json --json").succeeds().stdout);
         folder.write("step.csv", format!("u0,u1,u2\n1,1,1\n{}", "1.00001,1,1\n".repeat(40)));
         let y = column(&folder.run("predict model.json step.csv").succeeds().stdout, "y0_hat");
         let drawn = folder.execute(Command::new("python3").args(["-c", SCRIPT])).succeeds().stdout;
-        let drawn: Vec<f64> = drawn.split_whitespace().map(|value| value.parse().unwrap()).collect();
+        let drawn: Vec<f64> =
+            drawn.split_whitespace().map(|value| value.parse().unwrap()).collect();
         assert_eq!(drawn.len(), 40);
-        assert!(y[1..].iter().zip(drawn).all(|(after, drawn)| ((after - y[0]) / 1e-5 - drawn).abs() < 1e-4), "{model}");
+        assert!(
+            y[1..]
+                .iter()
+                .zip(drawn)
+                .all(|(after, drawn)| ((after - y[0]) / 1e-5 - drawn).abs() < 1e-4),
+            "{model}"
+        );
     }
 }
 
@@ -181,8 +229,15 @@ fn a_measured_filter_has_its_time_constant() {
 #[test]
 #[ignore = "reads ../shared"]
 fn measured_impacts_have_their_resonances() {
-    let files = [("impact.npy", &["-u", "2", "-y", "3", "--time", "1"][..], 3669.0), ("impact_labview.lvm", &["-u", "F", "-y", "m_1"], 21.116)];
+    let files = [
+        ("impact.npy", &["-u", "2", "-y", "3", "--time", "1"][..], 3669.0),
+        ("impact_labview.lvm", &["-u", "F", "-y", "m_1"], 21.116),
+    ];
     for (file, columns, peak) in files {
-        assert_within(0.02, &linear_of_shared(file, columns)["channels"][0]["resonance"]["frequency"], peak);
+        assert_within(
+            0.02,
+            &linear_of_shared(file, columns)["channels"][0]["resonance"]["frequency"],
+            peak,
+        );
     }
 }

@@ -2,9 +2,13 @@
 
 mod cases;
 mod command_line;
+mod controller;
+mod export;
 mod formats;
+mod linearisation;
 mod model_file;
 mod modelling;
+mod models;
 mod plant;
 mod reading;
 mod reproduce;

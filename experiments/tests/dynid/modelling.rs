@@ -236,7 +236,10 @@ fn wrong_choices_are_refused_by_name() {
     fit("-u volts -y speed --lags 0").fails(2, &["lags"]);
     fit("-u speed -y 3").fails(2, &["`speed`", "twice"]);
     fit(&format!("-y speed -u {}", ["2"; 65].join(","))).fails(2, &["65", "64"]);
-    fit("-u volts -y speed --lags 100 --degree 9").fails(1, &["candidate"]);
+    // The file is not even opened.
+    folder
+        .run("fit absent.csv -u u -y y --lags 20 --degree 3 -o new.json")
+        .fails(2, &["13244 candidate", "3000"]);
     folder.write("train.csv", plant::file("u,flow", 100, 1, |_, u, _| format!("{u},3.7")));
     fit("-u u -y flow").fails(1, &["the output `flow`", "3.7"]);
 }

@@ -197,7 +197,7 @@ fn a_live_pipe_gives_each_row_before_the_next_is_written() {
         assert!(source.advance().unwrap());
         assert_eq!(source.number(y).unwrap(), value);
     }
-    writer.write_all(b"torn\r\n5;7\r\n").unwrap();
+    writer.write_all(b"\"torn\r\n5;7\r\n").unwrap();
     assert!(source.advance().is_err());
     assert!(source.advance().unwrap());
     assert_eq!((source.number(y).unwrap(), source.line()), (7.0, 8));

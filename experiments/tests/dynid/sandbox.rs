@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 pub struct Sandbox(TempDir);
@@ -46,7 +47,34 @@ impl Sandbox {
     }
 
     pub fn run_args(&self, args: &[&str]) -> Run {
-        let output = self.command().args(args).output().unwrap();
+        self.execute(self.command().args(args))
+    }
+
+    /// Runs the `dynid` commands of a page under `docs`, and returns what they printed.
+    ///
+    /// Of the shell, it knows continued lines, a variable `U`, and `> FILE`.
+    pub fn follow(&self, page: &str) -> String {
+        let page = fs::read_to_string(format!("{}/../docs/{page}", env!("CARGO_MANIFEST_DIR")));
+        let page = page.unwrap().replace("\\\n", "");
+        let inputs = page.lines().find_map(|line| line.strip_prefix("U=")).unwrap_or_default();
+        let run = |line: &str| {
+            let (call, file) = line.split_once(" > ").unzip();
+            let printed = self.run(&call.unwrap_or(line).replace("$U", inputs)).succeeds().stdout;
+            file.inspect(|file| self.write(file, &printed));
+            printed
+        };
+        page.lines().filter_map(|line| line.strip_prefix("dynid ")).map(run).collect()
+    }
+
+    /// The field `linear` of `dynid inspect ARGUMENTS --json`.
+    pub fn linear(&self, arguments: &str) -> Value {
+        let printed = self.run(&format!("inspect {arguments} --json")).succeeds().stdout;
+        serde_json::from_str::<Value>(&printed).unwrap()["linear"].take()
+    }
+
+    /// Runs any program in this folder.
+    pub fn execute(&self, command: &mut Command) -> Run {
+        let output = command.current_dir(self.0.path()).output().unwrap();
         Run {
             status: output.status.code(),
             stdout: String::from_utf8(output.stdout).unwrap(),

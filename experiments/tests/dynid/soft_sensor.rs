@@ -43,15 +43,10 @@ fn halves_the_error_of_holding_the_last_value() {
 
 #[test]
 fn the_page_runs_as_written() {
-    let page = include_str!("../../../docs/how-to-soft-sensor.md").replace("\\\n", "");
     let folder = Sandbox::new();
     folder.write("plant.csv", historian::export(30, 1));
     folder.write("dated.csv", historian::export(0, 1));
-    let inputs = page.lines().find_map(|line| line.strip_prefix("U=")).unwrap();
-    let commands = page.lines().filter_map(|line| line.strip_prefix("dynid "));
-    let printed: String = commands
-        .map(|command| folder.run(&command.replace("$U", inputs)).succeeds().stdout)
-        .collect();
+    let printed = folder.follow("how-to-soft-sensor.md");
     println!("{printed}");
     assert!(folder.read("soft.html").contains("Holding the last value"));
 

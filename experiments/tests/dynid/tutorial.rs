@@ -4,12 +4,8 @@ use crate::sandbox::{Sandbox, column};
 
 #[test]
 fn the_tutorial_runs_as_written() {
-    let tutorial =
-        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/tutorial.md"))
-            .unwrap();
     let folder = Sandbox::new();
-    let commands = tutorial.lines().filter_map(|line| line.strip_prefix("dynid "));
-    let printed: String = commands.map(|command| folder.run(command).succeeds().stdout).collect();
+    let printed = folder.follow("tutorial.md");
     assert!(
         printed.contains("q1[k] = ") && printed.contains("closed-loop: past outputs drive `u`"),
         "{printed}"

@@ -25,8 +25,8 @@ pub struct Linearisation {
 
 /// Linearises `model` at its equilibrium for `input`, stable or not. Times are in the unit of the sampling `period`.
 ///
-/// A median is, near any one point, one of its [`members`](Model::members): the one whose outputs lie closest to the
-/// others' is linearised.
+/// Of a median, the most typical of its [`members`](Model::members) is linearised. The exact slope would be that of
+/// whichever member happens to lie in the middle, however odd, and would change with every small move of the input.
 pub fn linearise(model: &dyn Model, input: &[f64], period: f64) -> Result<Linearisation, Error> {
     if !(period.is_normal() && period > 0.0) {
         return Err(Error::setting("the period", "positive and finite", period));
@@ -40,18 +40,32 @@ pub fn linearise(model: &dyn Model, input: &[f64], period: f64) -> Result<Linear
     if each.iter().any(|member| member.is_equilibrium) {
         each.retain(|member| member.is_equilibrium);
     }
-    let remoteness = |member: &Linearisation| -> f64 {
-        let outputs = member.output.iter().zip(model.scaling().outputs()).enumerate();
-        let distances = outputs.flat_map(|(output, (y, scale))| {
-            each.iter().map(move |other| (other.output[output] - y).abs() / scale.deviation)
-        });
-        distances.sum()
-    };
+    let responses: Vec<_> = each.iter().map(|member| small_steps(model, member)).collect();
+    let distance = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>();
+    let remoteness: Vec<f64> = (responses.iter())
+        .map(|own| responses.iter().map(|other| distance(own, other)).sum())
+        .collect();
     // Members come best first, so a tie goes to the earlier one.
     let central = (0..each.len()).fold(0, |best, next| {
-        if remoteness(&each[next]) < remoteness(&each[best]) - 1e-12 { next } else { best }
+        if remoteness[next] < (1.0 - 1e-9) * remoteness[best] { next } else { best }
     });
     Ok(each.swap_remove(central))
+}
+
+/// A member's standardised outputs at its operating point, and after each input steps a little up and down.
+fn small_steps(model: &dyn Model, member: &Linearisation) -> Vec<f64> {
+    let (scaling, rows) = (model.scaling(), model.settling_steps().clamp(50, 2000));
+    let moved = |by: f64, change: &[f64]| {
+        let outputs = member.output.iter().zip(change).zip(scaling.outputs());
+        outputs.map(|((y, change), scale)| scale.standardise(y + by * change)).collect::<Vec<_>>()
+    };
+    let mut values = moved(0.0, &member.output);
+    for (input, scale) in scaling.inputs().iter().enumerate() {
+        for change in member.system.step_response(input).take(rows) {
+            values.extend([-0.1, 0.1].map(|size| moved(size * scale.deviation, &change)).concat());
+        }
+    }
+    values
 }
 
 fn linearise_one(model: &dyn Model, input: &[f64], period: f64) -> Result<Linearisation, Error> {

@@ -18,8 +18,6 @@ pub use tracker::{
     Estimator, Event, Expansion, MAX_OUTPUT_DELAY, MAX_VALUE, Outcome, Tracker, TrackerSettings,
 };
 
-use dynid_estimators::dot;
-
 use crate::{Column, Error};
 
 /// Checks that there are `expected` values and that each is finite. `column` names one by its position.

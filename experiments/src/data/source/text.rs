@@ -48,7 +48,9 @@ pub(super) fn open(bytes: Box<dyn Read>, live: bool) -> Result<Opened> {
         _ => "it has no rows of numbers".to_owned(),
     })?;
     let columns = layout.header.names().len();
-    let text = Spaced { text: Cursor::new(sample).chain(lines), untab: separator == SPACES };
+    let rest: Box<dyn Read> =
+        if live { Box::new(Unquoted { lines, line: Cursor::default() }) } else { Box::new(lines) };
+    let text = Spaced { text: Cursor::new(sample).chain(rest), untab: separator == SPACES };
     let mut text_rows = TextRows {
         reader: separator::reader(text, separator),
         record: csv::ByteRecord::new(),
@@ -122,9 +124,30 @@ impl Read for Lines {
     }
 }
 
+/// Live text. A garbled line's lone quote would make the reader wait for its end, so it becomes an apostrophe.
+struct Unquoted {
+    lines: BufReader<Lines>,
+    line: Cursor<Vec<u8>>,
+}
+
+impl Read for Unquoted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.line.fill_buf()?.is_empty() {
+            self.line.set_position(0);
+            let line = self.line.get_mut();
+            line.clear();
+            self.lines.read_until(b'\n', line)?;
+            if line.iter().filter(|&&byte| byte == b'"').count() % 2 == 1 {
+                line.iter_mut().filter(|byte| **byte == b'"').for_each(|byte| *byte = b'\'');
+            }
+        }
+        self.line.read(buffer)
+    }
+}
+
 /// The whole text. Where runs of white space separate cells, its tabs are spaces.
 struct Spaced {
-    text: Chain<Cursor<Vec<u8>>, BufReader<Lines>>,
+    text: Chain<Cursor<Vec<u8>>, Box<dyn Read>>,
     untab: bool,
 }
 

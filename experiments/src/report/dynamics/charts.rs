@@ -1,4 +1,4 @@
-//! The report's section on step and frequency responses.
+//! Step and frequency responses, as a page or as a section of one.
 
 use dynid_identifiers::Model;
 use dynid_identifiers::linear::Channel;
@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use super::Dynamics;
 use crate::model_file::ModelFile;
+use crate::report::brief::model_in_brief;
 use crate::report::page::{self, with_code};
 use crate::report::plot::{Chart, stack, time_axis};
 
@@ -18,22 +19,32 @@ const LONGEST_STEP: usize = 200_000;
 pub fn section(file: &ModelFile) -> Markup {
     html! {
         h2 { "Linear dynamics" }
-        @match Dynamics::at_mean(file) {
+        @match Dynamics::at(file, &file.model.scaling().mean_input()) {
             Err(error) => p.notice { "The model is not linearised: " (error) "." },
-            Ok(dynamics) => {
-                p { (with_code(&dynamics.sentences().join(" "))) }
-                @for table in dynamics.tables() {
-                    (page::table(with_code(&format!("{}.", table.caption)), &table.headings, 1, table.rows))
-                }
-                @for channels in dynamics.channels.chunk_by(|a, b| a.output == b.output) {
-                    (dynamics.responses(channels))
-                }
-            }
+            Ok(dynamics) => (dynamics.body()),
         }
     }
 }
 
 impl Dynamics<'_> {
+    /// A page of its own.
+    pub fn page(&self) -> String {
+        let title = format!("Linear dynamics of {}", self.file.columns.output_names().join(", "));
+        page::page(&title, html! { p { (model_in_brief(self.file)) } (self.body()) })
+    }
+
+    fn body(&self) -> Markup {
+        html! {
+            p { (with_code(&self.sentences().join(" "))) }
+            @for table in self.tables() {
+                (page::table(with_code(&format!("{}.", table.caption)), &table.headings, 1, table.rows))
+            }
+            @for channels in self.channels.chunk_by(|a, b| a.output == b.output) {
+                (self.responses(channels))
+            }
+        }
+    }
+
     /// The figures of the channels that lead to one output.
     fn responses(&self, channels: &[Channel]) -> Markup {
         let output = &self.file.columns.outputs[channels[0].output];
@@ -104,13 +115,10 @@ impl Dynamics<'_> {
                 &self.label(channel),
                 points().map(|point| (point.frequency, 20.0 * point.gain.max(faintest).log10())),
             );
-            phases = phases.line(
-                "",
-                points()
-                    .filter(|point| point.phase >= floor)
-                    .map(|point| (point.frequency, point.phase)),
-            );
-            phases = phases.span_x(points().map(|point| point.frequency));
+            let shown = |phase: f64| if phase >= floor { phase } else { f64::NAN };
+            phases = phases
+                .line("", points().map(|point| (point.frequency, shown(point.phase))))
+                .span_x(points().map(|point| point.frequency));
         }
         stack([gains, phases])
     }

@@ -4,8 +4,8 @@ mod charts;
 mod json;
 
 use anyhow::Result;
+use dynid_identifiers::Family;
 use dynid_identifiers::linear::{Channel, Linearisation, Pole, linearise};
-use dynid_identifiers::{Family, Model};
 
 pub use charts::section;
 
@@ -38,11 +38,6 @@ impl<'a> Dynamics<'a> {
         let linear = linearise(&file.model, input, file.period.unwrap_or(1.0));
         let linear = linear.map_err(|error| file.columns.explain(error))?;
         Ok(Self { file, channels: linear.system.channels(), linear })
-    }
-
-    /// Linearises the model for its mean training input.
-    pub fn at_mean(file: &'a ModelFile) -> Result<Self> {
-        Self::at(file, &file.model.scaling().mean_input())
     }
 
     /// The units of time and of frequency.

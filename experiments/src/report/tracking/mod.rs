@@ -7,7 +7,7 @@ pub use findings::{ChangeNote, ERROR_HEADINGS, Findings};
 use maud::{Markup, html};
 
 use super::number::significant;
-use super::page::{self, figure};
+use super::page::{self, figure, with_code};
 use super::plot::{Chart, stack};
 use crate::statistics::{deviation, mean};
 use crate::tracking::scores::Score;
@@ -25,9 +25,9 @@ pub fn page(findings: &Findings) -> String {
     });
     let body = html! {
         p.quiet { "Data: " (findings.source) }
-        @for warning in findings.warnings() { p.notice { (warning.replace('`', "")) } }
+        @for warning in findings.warnings() { p.notice { (with_code(&warning)) } }
         (page::table(findings.scope(), &ERROR_HEADINGS, 1, findings.error_rows()))
-        @for remark in findings.remarks() { p { (remark.replace('`', "")) } }
+        @for remark in findings.remarks() { p { (with_code(&remark)) } }
         @for (output, name) in findings.outputs.iter().enumerate() {
             h2 { (name) }
             @if let Some(trace) = &findings.trace {
@@ -46,7 +46,7 @@ pub fn page(findings: &Findings) -> String {
 }
 
 fn response(name: &str, stretches: &[Stretch], sparse: bool, stride: u64) -> Markup {
-    let measured = stretches.iter().filter_map(|stretch| stretch.measured);
+    let measured = stretches.iter().map(|stretch| stretch.measured.unwrap_or((f64::NAN, f64::NAN)));
     let upper = Chart::new("", name);
     let upper =
         if sparse { upper.dots("measured", measured) } else { upper.line("measured", measured) };

@@ -29,20 +29,24 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
     let widths = findings.half_widths(output).unwrap_or_default();
 
     let verb = if findings.horizon == Horizon::Free { "simulated" } else { "predicted" };
-    // A line bridges the rows that it lacks. If only one of the two did, that would look like an error.
-    let is_predicted = |row: &usize| !predicted[*row].is_nan();
+    let is_sparse = 2 * measured.iter().filter(|value| value.is_nan()).count() > measured.len();
+    let as_measured = if is_sparse { Chart::dots } else { Chart::line };
     let draw = |rows: Range<usize>| {
         let (x_label, step) = time_axis(findings.file.period, rows.len());
         let x = |row: usize| (row - rows.start) as f64 * step;
-        let banded = rows.clone().filter(|&row| row < widths.len() && !predicted[row].is_nan());
-        let mut upper = Chart::new("", &findings.columns.outputs[output].to_string())
-            .line("measured", rows.clone().filter(is_predicted).map(|row| (x(row), measured[row])))
-            .band(
-                banded.clone().map(|row| {
-                    (x(row), predicted[row] - widths[row], predicted[row] + widths[row])
-                }),
-            )
-            .line(verb, rows.clone().map(|row| (x(row), predicted[row])));
+        let series = |value: &dyn Fn(usize) -> f64| {
+            rows.clone().map(|row| (x(row), value(row))).collect::<Vec<_>>()
+        };
+        let band = |centre: &dyn Fn(usize) -> f64| {
+            let width = |row: usize| widths.get(row).copied().unwrap_or(f64::NAN);
+            let around = |row| (x(row), centre(row) - width(row), centre(row) + width(row));
+            rows.clone().map(around).collect::<Vec<_>>()
+        };
+        let span = [rows.start, rows.end - 1].map(x);
+        let upper = Chart::new("", &findings.columns.outputs[output].to_string()).span_x(span);
+        let mut upper = as_measured(upper, "measured", series(&|row| measured[row]))
+            .band(band(&|row| predicted[row]))
+            .line(verb, series(&|row| predicted[row]));
         let ends = findings.records.iter().scan(0, |end, record| {
             *end += record.rows();
             Some(*end)
@@ -52,14 +56,13 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         {
             upper = upper.event(x(start), "");
         }
-        // A zero line of the same length gives both charts one x axis, wherever measurements are missing.
-        let ends = [rows.clone().find(is_predicted), rows.clone().rfind(is_predicted)];
         let lower = Chart::new(x_label, "residual")
             .height(110.0)
-            .line("", ends.into_iter().flatten().map(|row| (x(row), 0.0)))
-            .band(banded.map(|row| (x(row), -widths[row], widths[row])))
-            .line("", rows.clone().map(|row| (x(row), residual(row))));
-        stack([upper, lower])
+            .span_x(span)
+            .level(0.0, "")
+            .skip_colours(1)
+            .band(band(&|row| if predicted[row].is_nan() { f64::NAN } else { 0.0 }));
+        stack([upper, as_measured(lower, "", series(&residual))])
     };
     let squares = |start: &usize| {
         (*start..start + CLOSE_UP_ROWS)
@@ -74,7 +77,7 @@ pub(super) fn response(findings: &Findings, output: usize) -> Markup {
         (figure(&draw(0..measured.len()), html! {
             "Measured and " (verb) " output, and the residual: measured minus " (verb) "."
             @if !widths.is_empty() { " The shaded band should hold 95% of the measurements." }
-            @if findings.records.len() > 1 { " The runs are drawn end to end, and straight lines bridge their warm-ups." }
+            @if findings.records.len() > 1 { " The runs are drawn end to end." }
         }))
         @if let Some((start, _)) = worst.filter(|_| measured.len() > 3 * CLOSE_UP_ROWS) {
             (figure(&draw(start..start + CLOSE_UP_ROWS), format!("A close-up of the {CLOSE_UP_ROWS} rows with the largest error, from row {}.", start + 1)))

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use dynid_identifiers::{AnyModel, Correlation, Family, Horizon, Level, Record, Validation};
+use dynid_identifiers::{Correlation, Horizon, Level, Record, Validation};
 
 use crate::model_file::{Columns, ModelFile};
+use crate::report::brief::counted;
 use crate::report::number::significant;
 
 /// The headings of [`Findings::error_rows`].
@@ -29,36 +30,6 @@ pub struct Findings<'a> {
     pub validation: &'a Validation,
     /// What the reader should know first.
     pub notices: &'a [String],
-}
-
-/// The kind and size of a model and of its training data, in a sentence.
-pub fn model_in_brief(file: &ModelFile) -> String {
-    let kind = match &file.model {
-        AnyModel::Narx(narx) if file.model.family() == Family::Linear => {
-            format!("A linear model with {}", counted(narx.term_count(), "term"))
-        }
-        AnyModel::Narx(narx) => format!(
-            "A NARX model of degree {} with {}",
-            narx.degree(),
-            counted(narx.term_count(), "term")
-        ),
-        AnyModel::StateSpace(model) => match model.parts().members.len() {
-            1 => "A state-space model of one network".to_owned(),
-            count => format!("A state-space model, the median of {count} networks"),
-        },
-    };
-    let runs = if file.training.records > 1 {
-        format!(" in {} runs", file.training.records)
-    } else {
-        String::new()
-    };
-    let period =
-        file.period.map_or("of unknown period".to_owned(), |period| format!("{period} s apart"));
-    format!("{kind}, from {} rows{runs}, {period}.", file.training.rows)
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Findings<'_> {

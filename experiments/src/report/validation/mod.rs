@@ -6,8 +6,9 @@ mod findings;
 use anyhow::Result;
 use maud::{Markup, html};
 
-pub use findings::{ERROR_HEADINGS, Findings, model_in_brief};
+pub use findings::{ERROR_HEADINGS, Findings};
 
+use super::brief::model_in_brief;
 use super::number::significant;
 use super::page::{self, with_code};
 

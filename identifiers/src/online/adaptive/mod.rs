@@ -3,10 +3,9 @@
 mod review;
 mod window_fit;
 
-use dynid_estimators::{Regression, Rls};
+use dynid_estimators::{Regression, Rls, dot};
 use window_fit::WindowFit;
 
-use super::dot;
 use super::ring::Ring;
 use crate::{Error, MAX_CANDIDATES};
 

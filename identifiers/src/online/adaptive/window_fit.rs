@@ -2,10 +2,10 @@
 //!
 //! The inverse of the normal matrix comes out as U·D·Uᵀ, which is the form that `Rls` keeps.
 
+use dynid_estimators::dot;
 use rand::Rng;
 
 use super::{MAX_ACTIVE, WINDOW};
-use crate::online::dot;
 use crate::online::ring::Ring;
 
 /// A column with less than this share of its square outside the others' span adds only rounding noise.

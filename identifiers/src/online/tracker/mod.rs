@@ -16,7 +16,6 @@ pub use settings::{Estimator, Expansion, MAX_OUTPUT_DELAY, TrackerSettings};
 
 use super::Change;
 use super::ring::Ring;
-use crate::narx::NamedTerm;
 use crate::{Column, Error, MAX_INPUTS, MAX_OUTPUTS, Model, Narx};
 
 /// The largest magnitude that a [`Tracker`] takes. The squares of larger ones could overflow.
@@ -302,49 +301,6 @@ impl Tracker {
     /// Whether an output is now predicted as one that is seldom measured.
     pub fn is_sparse(&self, output: usize) -> bool {
         self.channels.get(output).is_some_and(Channel::is_sparse)
-    }
-
-    /// For each output, the terms whose sum is its network's prediction, the constant first.
-    ///
-    /// `avg20(u[k])` is an exponential average over 20 rows. In a basis other than Volterra's, `z(…)` is a
-    /// standardised value.
-    pub fn equations(
-        &self,
-        inputs: &[impl AsRef<str>],
-        outputs: &[impl AsRef<str>],
-    ) -> Result<Vec<Vec<NamedTerm>>, Error> {
-        let equation = |channel: &Channel| {
-            let network = channel.network();
-            network.equation(&self.variable_names(&network.design, inputs, outputs)?)
-        };
-        self.channels.iter().map(equation).collect()
-    }
-
-    /// The name of the term that one of this tracker's events is about.
-    pub fn term_name(
-        &self,
-        event: Event,
-        inputs: &[impl AsRef<str>],
-        outputs: &[impl AsRef<str>],
-    ) -> Result<String, Error> {
-        let (Change::Added(place) | Change::Dropped(place)) = event.change;
-        let foreign = || Error::setting("the event", "one of this tracker's", format!("{event:?}"));
-        let channel = self.channels.get(event.output).ok_or_else(foreign)?;
-        let network = if event.sparse { &channel.sparse } else { &channel.dense };
-        let term = network.design.basis.terms().get(place).ok_or_else(foreign)?.clone();
-        let variables = self.variable_names(&network.design, inputs, outputs)?;
-        Ok(network.term_names(&variables, vec![term])?.concat())
-    }
-
-    fn variable_names(
-        &self,
-        design: &Design,
-        inputs: &[impl AsRef<str>],
-        outputs: &[impl AsRef<str>],
-    ) -> Result<Vec<String>, Error> {
-        Error::check_count("input names", self.state.inputs.len(), inputs.len())?;
-        Error::check_count("output names", self.channels.len(), outputs.len())?;
-        Ok(design.variables.iter().map(|variable| variable.name(inputs, outputs)).collect())
     }
 }
 

@@ -1,11 +1,13 @@
 //! A basis and a learner that find the scales of their variables as they go.
 
+use dynid_estimators::dot;
+
 use super::TrackerSettings;
 use super::axis::Axis;
 use super::design::Design;
 use super::learner::Learner;
+use crate::online::Change;
 use crate::online::ring::Ring;
-use crate::online::{Change, dot};
 use crate::{Error, Scale};
 
 /// The samples that are kept, to be learnt again when the scales change. A power of 2.

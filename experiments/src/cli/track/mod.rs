@@ -1,25 +1,23 @@
 //! `dynid track`: learning row by row, from a file or a live pipe.
 
+mod session;
+
 use std::io::{Write, stderr, stdout};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use dynid_identifiers::online::{Change, Outcome};
 
+use self::session::{Session, weights_table};
 use super::learning::LearningArgs;
 use super::{WrongCall, console, files};
 use crate::data::table::{Table, Values};
 use crate::data::{ReadOptions, atomic, output};
 use crate::model_file::Columns;
-use crate::report::tracking::{self, ChangeNote, Findings};
-use crate::tracking::feed::{self, Break, Feed};
-use crate::tracking::sink::{self, Cell, Sink};
+use crate::report::tracking::{self, Findings};
+use crate::tracking::feed::{self, Feed};
+use crate::tracking::sink;
 use crate::tracking::state_file::State;
 use crate::tracking::trace::Trace;
-
-/// How often the state of a live run is saved, since it may end by being killed.
-const SAVE_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -134,114 +132,6 @@ fn open(args: &mut Args) -> Result<(State, Feed)> {
     );
     state.columns = columns;
     Ok((state, feed))
-}
-
-fn weights_table() -> Table {
-    let columns = [
-        ("sample", Values::Count(Vec::new())),
-        ("output", Values::Text(Vec::new())),
-        ("term", Values::Text(Vec::new())),
-        ("weight", Values::Float(Vec::new())),
-    ];
-    Table { columns: columns.map(|(name, values)| (name.to_owned(), values)).into() }
-}
-
-struct Session<'a> {
-    args: &'a Args,
-    live: bool,
-    state: State,
-    feed: Feed,
-    findings: Findings,
-}
-
-impl Session<'_> {
-    /// Takes every row.
-    fn follow(&mut self, predictions: &mut Sink, mut weights: Option<&mut Sink>) -> Result<()> {
-        let name = || self.args.file.display().to_string();
-        let (mut values, mut outcomes) = (vec![0.0; self.feed.signals.len()], Vec::new());
-        let mut saved = Instant::now();
-        while let Some(row) =
-            self.feed.next(&mut values, &mut self.state.pace).with_context(name)?
-        {
-            let State { tracker, columns, .. } = &mut self.state;
-            match row.after {
-                Break::None => {}
-                Break::Gap => tracker.interrupt(),
-                Break::NewRun => tracker.restart(),
-            }
-            let (u, y) = values.split_at(columns.inputs.len());
-            outcomes.clear();
-            outcomes.extend_from_slice(tracker.step(u, y).map_err(|error| columns.explain(error))?);
-            if !row.is_filler {
-                predictions.push(
-                    row.time
-                        .into_iter()
-                        .chain(outcomes.iter().map(|outcome| outcome.prediction))
-                        .map(Cell::Float),
-                )?;
-                self.findings.count(&values, &outcomes);
-            }
-            self.record(y, &outcomes, weights.as_deref_mut())?;
-            if self.live {
-                predictions.flush()?;
-                weights.as_deref_mut().map(Sink::flush).transpose()?;
-                if let Some(path) =
-                    self.args.save_state.as_ref().filter(|_| saved.elapsed() > SAVE_EVERY)
-                {
-                    self.state.save(path)?;
-                    saved = Instant::now();
-                }
-            }
-        }
-        self.findings
-            .check_some_data(
-                &self.feed.faults,
-                self.args.resume.is_some() || self.args.learning.model.is_some(),
-            )
-            .with_context(name)
-    }
-
-    /// Passes on what the last row has changed.
-    fn record(
-        &mut self,
-        y: &[f64],
-        outcomes: &[Outcome],
-        weights: Option<&mut Sink>,
-    ) -> Result<()> {
-        let (tracker, findings) = (&self.state.tracker, &mut self.findings);
-        let sample = tracker.rows();
-        for &event in tracker.events() {
-            let note = ChangeNote {
-                sample,
-                output: findings.outputs[event.output].clone(),
-                change: if matches!(event.change, Change::Added(_)) { "added" } else { "dropped" },
-                term: tracker.term_name(event, &findings.inputs, &findings.outputs)?,
-            };
-            console::note(&note);
-            findings.note(note);
-        }
-        let equations = || Ok(tracker.equations(&findings.inputs, &findings.outputs)?);
-        if let Some(trace) = &mut findings.trace {
-            trace.add((sample, tracker.settings().output_delay), y, outcomes, equations)?;
-        }
-        let Some(weights) = weights.filter(|_| y.iter().any(|value| !value.is_nan())) else {
-            return Ok(());
-        };
-        for ((output, terms), _) in
-            findings.outputs.iter().zip(equations()?).zip(y).filter(|(_, value)| !value.is_nan())
-        {
-            for term in terms {
-                let cells = [
-                    Cell::Count(sample),
-                    Cell::Text(output),
-                    Cell::Text(&term.name),
-                    Cell::Float(term.coefficient),
-                ];
-                weights.push(cells.into_iter())?;
-            }
-        }
-        Ok(())
-    }
 }
 
 fn as_text(findings: &Findings) -> String {
