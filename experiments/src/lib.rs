@@ -7,4 +7,5 @@ pub mod model_file;
 mod papers;
 pub mod report;
 mod statistics;
+pub mod study;
 mod tracking;

@@ -38,6 +38,18 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     Ranked::new(values).median()
 }
 
+/// Holm's adjusted p values, which hold the chance of any false finding among several tests to the stated level.
+pub fn holm(p: &[f64]) -> Vec<f64> {
+    let mut rising: Vec<usize> = (0..p.len()).collect();
+    rising.sort_by(|a, b| p[*a].total_cmp(&p[*b]));
+    let (mut adjusted, mut highest) = (vec![0.0; p.len()], 0.0_f64);
+    for (rank, test) in rising.into_iter().enumerate() {
+        highest = highest.max((p.len() - rank) as f64 * p[test]).min(1.0);
+        adjusted[test] = highest;
+    }
+    adjusted
+}
+
 /// A sample in rising order, with NaN last.
 #[derive(Clone, Debug)]
 pub struct Ranked(Vec<f64>);
@@ -130,6 +142,13 @@ mod tests {
         {
             assert_eq!(Ranked::new((1..=count).map(f64::from)).median_interval(), ranks);
         }
+    }
+
+    #[test]
+    fn holms_values_never_fall_and_stop_at_1() {
+        // Sorted and multiplied by 5, 4, 3, 2 and 1, these are 5/64, 1/2, 3/8, 5/4 and 3/4.
+        let adjusted = holm(&[0.125, 0.625, 0.015625, 0.75, 0.125]);
+        assert_eq!(adjusted, [0.5, 1.0, 0.078125, 1.0, 0.5]);
     }
 
     #[test]

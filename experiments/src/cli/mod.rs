@@ -3,17 +3,20 @@
 //! Results go to standard output, through `writeln!` so that a closed pipe is an error and no
 //! panic. Progress, warnings and errors go to standard error.
 
+mod completions;
 pub mod console;
 mod dataset;
 mod description;
 mod export;
 mod files;
 mod fit;
+mod folder;
 mod inspect;
 mod learning;
 mod operating_point;
 mod predict;
 mod reproduce;
+mod run;
 mod running;
 mod simulate;
 mod track;
@@ -26,6 +29,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+
+use crate::study::Registry;
 
 /// Identifies nonlinear dynamic systems from measured data.
 #[derive(Parser)]
@@ -58,6 +63,10 @@ enum Command {
     Simulate(simulate::Args),
     /// Reproduce two papers, on simulated rigs or on your own logs
     Reproduce(reproduce::Args),
+    /// Run a study of your own: a grid of settings and seeds
+    Run(run::Args),
+    /// Write a script with which a shell completes these commands
+    Completions(completions::Args),
 }
 
 /// A call that is wrong whatever the files hold. It ends with exit status 2, as clap's errors do.
@@ -67,7 +76,12 @@ pub struct WrongCall(pub String);
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    main_with(&Registry::default())
+}
+
+/// Like [`main`], for a program whose studies can name its own bases, plants and optimizers.
+pub fn main_with(registry: &Registry) -> ExitCode {
+    match run(Cli::parse(), registry) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -77,7 +91,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(cli: Cli) -> Result<()> {
+fn run(cli: Cli, registry: &Registry) -> Result<()> {
     if let Some(threads) = cli.threads {
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global()?;
     }
@@ -91,6 +105,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Tune(args) => tune::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Reproduce(args) => reproduce::run(args),
+        Command::Run(args) => run::run(args, registry),
+        Command::Completions(args) => completions::run(args),
     }
 }
 

@@ -2,17 +2,18 @@
 
 use std::fs;
 use std::io::{Write, stdout};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::{WrongCall, console, files};
-use crate::data::atomic::Staged;
-use crate::data::{ReadOptions, parquet};
-use crate::papers::logs::{Layout, Logs};
+use super::folder::{self, REPORT, Update};
+use super::{WrongCall, console};
+use crate::data::ReadOptions;
 use crate::papers::results::Results;
 use crate::papers::{Request, arm, pendulum};
 use crate::report::reproduction;
+use crate::study::logs::Logs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,8 +55,8 @@ fn parse_role(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let request = Request { seed: args.seed, quick: args.quick, logs: args.logs()? };
-    prepare(&args.out)?;
+    let request = Request { seed: args.seed, quick: args.quick, logs: args.logs()?.map(Arc::new) };
+    folder::prepare(&args.out.join(FIGURES))?;
     let progress = console::progress_bar("", 0);
     let wanted = |paper| args.paper.is_none_or(|chosen| chosen == paper);
     let mut results = Results {
@@ -84,7 +85,6 @@ pub fn run(args: Args) -> Result<()> {
     Ok(writeln!(out, "\nThe evidence is in {}", args.out.join(REPORT).display())?)
 }
 
-const REPORT: &str = "report.html";
 const FIGURES: &str = "figures";
 
 impl Args {
@@ -92,52 +92,37 @@ impl Args {
         if self.data.is_empty() {
             return Ok(None);
         }
-        let layout: &Layout =
-            if self.paper == Some(Paper::Arm) { &arm::LAYOUT } else { &pendulum::LAYOUT };
-        let (mut names, mut options) = (layout.roles.to_vec(), self.read.clone());
+        let layout = if self.paper == Some(Paper::Arm) { &arm::LAYOUT } else { &pendulum::LAYOUT };
+        let (mut names, mut options) = (layout.roles(), self.read.clone());
         for (role, name) in &self.columns {
-            match layout.roles.iter().position(|known| known == role) {
+            match layout.roles().iter().position(|known| known == role) {
                 Some(place) => names[place] = name,
                 None if role == "time" => options.time = Some(name.clone()),
                 None => {
-                    let roles = layout.roles.join(", ");
+                    let roles = layout.roles().join(", ");
                     bail!(WrongCall(format!(
                         "--columns has no role `{role}`; the roles are time, {roles}"
                     )));
                 }
             }
         }
-        Logs::read(&self.data, self.test.as_deref(), layout, &names, &options).map(Some)
+        layout.read(self.data.clone(), self.test.clone(), &names, options).map(Some)
     }
 }
 
-/// Finds a folder that cannot be written before the work, not after it.
-fn prepare(folder: &Path) -> Result<()> {
-    let probe =
-        || fs::create_dir_all(folder.join(FIGURES)).and_then(|()| tempfile::tempfile_in(folder));
-    probe().map(drop).with_context(|| format!("cannot write to the folder {}", folder.display()))
-}
-
-/// Writes every file before it replaces any, so that a failure leaves the earlier results whole.
 fn save(results: &Results, args: &Args) -> Result<()> {
     let report = reproduction::draw(results);
-    let stage = |path: PathBuf, fill: &dyn Fn(&mut dyn Write) -> Result<()>| {
-        files::check_outputs([&path], args.data.iter().chain(&args.test))?;
-        Staged::new(&path, |file| fill(file))
-    };
-    let text = |path, text: &str| stage(path, &|file| Ok(file.write_all(text.as_bytes())?));
-    let (mut staged, mut outdated) = (Vec::new(), Vec::new());
-    for (name, table) in results.files() {
-        staged.push(stage(args.out.join(name), &|file| parquet::write(&table, file))?);
-    }
+    let mut update = Update::new(&args.out, args.data.iter().chain(&args.test));
+    update.tables(results.files())?;
+    let mut outdated = Vec::new();
     for (name, svg) in &report.figures.0 {
-        let path = args.out.join(FIGURES).join(name).with_extension("svg");
+        let name = format!("{FIGURES}/{name}.svg");
         match svg {
-            Some(svg) => staged.push(text(path, svg)?),
-            None => outdated.extend(path.exists().then_some(path)),
+            Some(svg) => update.text(&name, svg)?,
+            None => outdated.extend(Some(args.out.join(name)).filter(|path| path.exists())),
         }
     }
-    staged.push(text(args.out.join(REPORT), &report.html)?);
-    staged.into_iter().try_for_each(Staged::commit)?;
+    update.text(REPORT, &report.html)?;
+    update.commit()?;
     Ok(outdated.into_iter().try_for_each(fs::remove_file)?)
 }

@@ -9,6 +9,7 @@ use crate::data::output;
 use crate::data::table::{Table, Values};
 use crate::papers::logs::Layout;
 use crate::papers::{arm, pendulum};
+use crate::study::plants::pendulum_noise;
 
 const MAX_SAMPLES: i64 = 10_000_000;
 
@@ -38,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
     let samples = |default| args.samples.map_or(default, |samples| samples as usize);
     let table = match args.rig {
         Rig::CartPendulum => {
-            let mut noise = pendulum::recording::noise(args.seed);
+            let mut noise = pendulum_noise(args.seed);
             let record = dynid_plants::pendulum::Setup::default()
                 .record(samples(pendulum::recording::SAMPLES), &mut noise)?;
             to_table(&record, &pendulum::LAYOUT)
@@ -58,7 +59,7 @@ fn to_table<const U: usize>(record: &Record<4, 4, U>, layout: &Layout) -> Table 
     let time = (0..record.inputs.len()).map(|row| row as f64 / rate).collect();
     let inputs = (0..U).map(|input| record.inputs.iter().map(|row| row[input]).collect());
     let outputs = (0..4).map(|output| record.measurements.iter().map(|row| row[output]).collect());
-    let names = ["time"].iter().chain(layout.roles).map(|name| (*name).to_owned());
+    let names = ["time"].into_iter().chain(layout.roles()).map(str::to_owned);
     Table {
         columns: names
             .zip([time].into_iter().chain(inputs).chain(outputs).map(Values::Float))

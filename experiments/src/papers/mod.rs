@@ -1,4 +1,6 @@
 //! The two papers' experiments. Each turns a [`Request`] into tables, and its tables into verdicts.
+//!
+//! A paper's grid is a file in `studies/`. The rest is here: baselines, further experiments and the claims.
 
 pub mod arm;
 pub mod claim;
@@ -7,7 +9,14 @@ pub mod pendulum;
 pub mod results;
 pub mod trials;
 
-use logs::Logs;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+
+use crate::study::logs::Logs;
+use crate::study::runner::Runner;
+use crate::study::{self, Study};
 
 /// How to run a paper's experiment.
 #[derive(Default)]
@@ -16,7 +25,23 @@ pub struct Request {
     /// Fewer records, runs and iterations.
     pub quick: bool,
     /// A user's measurements, in place of the simulated rig.
-    pub logs: Option<Logs>,
+    pub logs: Option<Arc<Logs>>,
+}
+
+impl Request {
+    /// Runs a paper's study. The claims need every trial, so one that fails is an error.
+    fn run<'a>(&self, study: &'a Study, progress: &ProgressBar) -> Result<study::Results<'a>> {
+        progress.set_message(study.title.clone());
+        let runner = match &self.logs {
+            Some(logs) => Runner::on_logs(study, logs.clone())?,
+            None => Runner::new(study)?,
+        };
+        let results = runner.run(progress)?;
+        if let Some((run, reason)) = results.failures().next() {
+            bail!("{}: {reason}", run.setting.describe(&results.varied_axes()));
+        }
+        Ok(results)
+    }
 }
 
 #[cfg(test)]

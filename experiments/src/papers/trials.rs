@@ -1,11 +1,9 @@
-//! Independent trials, each known by a key, run on all threads.
+//! The trials of the experiments that lie outside a paper's study file, and their times.
 
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
-use rand::rngs::ChaCha8Rng;
-use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 
 use crate::data::table::table_row;
@@ -42,28 +40,19 @@ impl Timing {
     }
 }
 
-/// A seed that depends on the study's seed and the trial's key alone, not on which other trials there are.
-pub fn trial_seed(study_seed: u64, key: &str) -> u64 {
-    // FNV-1a, because the standard hasher may change between Rust releases.
-    let fold = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
-    let mut stream = ChaCha8Rng::seed_from_u64(study_seed);
-    stream.set_stream(key.bytes().fold(0xcbf2_9ce4_8422_2325, fold));
-    stream.next_u64()
-}
-
-/// Runs `trial` on each key with its setting, and returns the outcomes in the same order.
+/// Runs `trial` on each setting on all threads, and returns the outcomes in the same order. An error gives its key.
 pub fn run<Setting: Send, Outcome: Send>(
     stage: &'static str,
     keyed: impl IntoIterator<Item = (String, Setting)>,
     progress: &ProgressBar,
-    trial: impl Fn(&str, Setting) -> Result<Outcome> + Sync,
+    trial: impl Fn(Setting) -> Result<Outcome> + Sync,
 ) -> Result<Vec<Outcome>> {
     let keyed: Vec<_> = keyed.into_iter().collect();
     progress.reset();
     progress.set_message(stage);
     progress.set_length(keyed.len() as u64);
     let counted = |(key, setting): (String, Setting)| {
-        let outcome = trial(&key, setting).with_context(|| format!("{stage}: {key}"));
+        let outcome = trial(setting).with_context(|| format!("{stage}: {key}"));
         progress.inc(1);
         outcome
     };

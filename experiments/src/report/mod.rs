@@ -7,5 +7,6 @@ pub mod page;
 pub mod plot;
 pub(crate) mod reproduction;
 mod thinning;
+pub(crate) mod study;
 pub(crate) mod tracking;
 pub mod validation;

@@ -1,29 +1,9 @@
 //! `dynid reproduce` and `dynid simulate`.
 
-use std::collections::BTreeMap;
 use std::fs;
 
-use dynid_experiments::data::parquet;
-use dynid_experiments::data::table::{Cell, Table};
-
 use crate::sandbox::Sandbox;
-
-fn table(sandbox: &Sandbox, path: &str) -> Table {
-    parquet::read(&sandbox.path(&format!("{path}.parquet"))).unwrap()
-}
-
-fn column<T: Cell>(sandbox: &Sandbox, path: &str, name: &str) -> Vec<T> {
-    table(sandbox, path).cells(name).unwrap()
-}
-
-/// The bytes of each table that holds no times.
-fn repeatable_tables(sandbox: &Sandbox, folder: &str) -> BTreeMap<String, Vec<u8>> {
-    let names = fs::read_dir(sandbox.path(folder))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let tables = names.filter(|name| name.ends_with(".parquet") && name != "timings.parquet");
-    tables.map(|name| (name.clone(), fs::read(sandbox.path(folder).join(name)).unwrap())).collect()
-}
+use crate::studies::{column, repeatable_tables, table};
 
 fn verdicts(sandbox: &Sandbox, folder: &str) -> Vec<String> {
     column(sandbox, &format!("{folder}/claims"), "verdict")

@@ -2,15 +2,18 @@
 
 use anyhow::Result;
 use dynid_estimators::batch::LeastSquares;
+use dynid_plants::arm::Setup;
 
 use super::problem::{HAND_SET, Problem, mean_squares, regroup};
-use super::recording::{Recording, SIMULATED_FIXED_WEIGHTS};
+use super::recording::SAMPLES;
 use super::tables::{AssumptionRow, BaselineRow};
-use super::tuning::best_in_box;
 use crate::statistics::deviation;
+use crate::study::Simulation;
 
 pub const ONLINE_HAND_SET: &str = "online network, hand-set";
 pub const PERSISTENCE: &str = "persistence";
+/// The seed of the record in the study file.
+const NOISE_SEED: u64 = 1;
 
 /// Predicts the next state from the previous one, the present one and its torques.
 type Predictor<'a> = dyn FnMut([f64; 4], [f64; 4], [f64; 2]) -> [f64; 4] + 'a;
@@ -36,8 +39,8 @@ pub fn rows(
     let mut extrapolate =
         |before: [f64; 4], now: [f64; 4], _| std::array::from_fn(|i| 2.0 * now[i] - before[i]);
     let mut rows = vec![
-        row(ONLINE_HAND_SET, &mut |problem| problem.objective(&HAND_SET), no_run),
-        row("online network, best settings", &mut |problem| problem.objective(tuned), no_run),
+        row(ONLINE_HAND_SET, &mut |problem| problem.objective.value(&HAND_SET), no_run),
+        row("online network, best settings", &mut |problem| problem.objective.value(tuned), no_run),
         row(PERSISTENCE, &mut |problem| one_step(problem, &mut |_, now, _| now), no_run),
         row("linear extrapolation", &mut |problem| one_step(problem, &mut extrapolate), no_run),
     ];
@@ -66,26 +69,27 @@ pub fn assumptions(
     simulated: bool,
     seed: u64,
 ) -> Result<Vec<AssumptionRow>> {
-    let best = problem.objective(tuned);
+    let best = problem.objective.value(tuned);
     let row =
         |change: &str, hand_set, best| AssumptionRow { change: change.to_owned(), hand_set, best };
-    let mut rows = vec![row("none", problem.objective(&HAND_SET), best)];
+    let mut rows = vec![row("none", problem.objective.value(&HAND_SET), best)];
     for (change, logarithms) in [
         ("P₀, Q, R = 1e4, 1, 1", [4.0, 0.0, 0.0]),
         ("P₀, Q, R = 100, 0.1, 1", [2.0, -1.0, 0.0]),
         ("P₀, Q, R = 100, 0.01, 1", [2.0, -2.0, 0.0]),
     ] {
-        rows.push(row(change, problem.objective(&logarithms.repeat(4)), best));
+        rows.push(row(change, problem.objective.value(&logarithms.repeat(4)), best));
     }
     for (change, noise_factor) in
         [("no noise", 0.0), ("five times the noise", 5.0)].into_iter().filter(|_| simulated)
     {
-        let other =
-            Problem::new(vec![Recording::simulate(noise_factor)?], SIMULATED_FIXED_WEIGHTS)?;
+        let noise = Setup::default().noise.map(|noise| noise_factor * noise);
+        let record = Setup { noise, ..Setup::default() }.simulate(SAMPLES, NOISE_SEED)?;
+        let other = Problem::new(&[record], &problem.fixed_weights)?;
         rows.push(row(
             change,
-            other.objective(&HAND_SET),
-            other.objective(&best_in_box(&other, seed)?),
+            other.objective.value(&HAND_SET),
+            other.objective.value(&other.best_in_box(seed)?),
         ));
     }
     Ok(rows)
@@ -129,7 +133,7 @@ fn free_run(problem: &Problem, predict: &mut Predictor) -> [f64; 4] {
 fn least_squares(problem: &Problem) -> Result<[Vec<f64>; 4]> {
     let mut weights: [Vec<f64>; 4] = Default::default();
     for (neuron, weights) in weights.iter_mut().enumerate() {
-        let records = || problem.examples.iter().map(|record| &record[neuron]);
+        let records = || problem.objective.of_neuron(neuron);
         let terms: Vec<f64> = records().flat_map(|examples| &examples.terms).copied().collect();
         let targets: Vec<f64> = records().flat_map(|examples| &examples.targets).copied().collect();
         let count = terms.len() / targets.len();

@@ -8,17 +8,20 @@ mod study;
 pub mod tables;
 #[cfg(test)]
 mod tests;
-mod tuning;
 
 pub use claims::claims;
 pub use study::run;
 pub use tables::Tables;
 
+use dynid_plants::arm::Setup;
+
 use super::logs::Layout;
+use crate::study::Simulation;
+use crate::study::tasks::tune;
 
 pub const PAPER: &str = "arm";
-pub const LAYOUT: Layout =
-    Layout { roles: &["tau1", "tau2", "q1", "q2", "dq1", "dq2"], max_rows: 500_000 };
+pub static LAYOUT: Layout =
+    Layout { inputs: Setup::INPUTS, outputs: Setup::OUTPUTS, task: &tune::TASK };
 
 pub const NEURONS: [&str; 4] = ["q1", "q2", "v1", "v2"];
 pub const UNTUNED: &str = "none";

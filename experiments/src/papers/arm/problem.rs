@@ -1,39 +1,25 @@
-//! The objective: the sum of the four neurons' mean squared errors, as a function of their filters' settings.
+//! The arm's network on its records: the study's objective, and what lies behind it sample by sample.
 
-use anyhow::Result;
-use dynid_basis::Basis;
-use dynid_estimators::{
-    KalmanRegression, Regression, UnscentedRegression, Variances, score_variances,
-};
-use dynid_identifiers::online::{Block, Rhonn, RhonnStructure};
+use anyhow::{Context, Result};
+use dynid_estimators::{KalmanRegression, Regression, UnscentedRegression, Variances};
+use dynid_identifiers::online::{Rhonn, RhonnStructure};
+use dynid_optimizers::{Budget, Method, Settings, minimize_batch};
 
 use super::recording::Recording;
 use crate::statistics::mean_square;
+use crate::study::Signals;
+use crate::study::tasks::objective::{self, Objective, variances};
+use crate::study::tasks::rhonn;
+use crate::study::tasks::tune::NOTHING_FINITE;
 
-/// A candidate is log₁₀ of P₀, Q and R, for each neuron in turn.
-pub const DIMENSION: usize = 12;
-/// The largest magnitude of each of those logarithms.
-pub const REACH: f64 = 6.0;
-/// P₀ = Q = R = 1.
-pub const HAND_SET: [f64; DIMENSION] = [0.0; DIMENSION];
+/// P₀ = Q = R = 1 for all four neurons.
+pub const HAND_SET: [f64; 12] = [0.0; 12];
+/// A term multiplies up to this many sigmoids.
+const ORDER: usize = 2;
 
 /// Turns `[q1, q2, v1, v2]` into the network's order, `[q1, v1, q2, v2]`, and back.
 pub fn regroup<T>([q1, q2, v1, v2]: [T; 4]) -> [T; 4] {
     [q1, v1, q2, v2]
-}
-
-/// The settings of one neuron, from its three logarithms.
-pub fn variances(logarithms: &[f64]) -> Variances {
-    let [initial, drift, noise] = [0, 1, 2].map(|place| libm::exp10(logarithms[place]));
-    Variances { initial, drift, noise }
-}
-
-/// What one neuron learns from on one record. No candidate changes it.
-#[derive(Clone, Default)]
-pub struct Examples {
-    /// One row of terms after another.
-    pub terms: Vec<f64>,
-    pub targets: Vec<f64>,
 }
 
 /// A network that has been through a record, and its error before each update.
@@ -42,90 +28,39 @@ pub struct Pass<R> {
     pub errors: Vec<[f64; 4]>,
 }
 
-/// The network and the records that it is scored on. Its filters start afresh on each record.
 pub struct Problem {
     structure: RhonnStructure,
+    pub fixed_weights: Vec<f64>,
     pub recordings: Vec<Recording>,
-    /// For each record and neuron.
-    pub examples: Vec<[Examples; 4]>,
+    pub objective: Objective,
 }
 
 impl Problem {
-    pub fn new(recordings: Vec<Recording>, fixed_weights: [f64; 4]) -> Result<Self> {
-        let block = |slopes: &[f64], fixed_weight| {
-            anyhow::Ok(Block {
-                basis: Basis::sigmoid_products(slopes, 2)?,
-                fixed_weights: vec![vec![fixed_weight]],
-            })
-        };
-        let joint = |joint: usize| {
-            anyhow::Ok(vec![
-                block(&[1.0], fixed_weights[joint])?,
-                block(&[1.0, 0.25], fixed_weights[2 + joint])?,
-            ])
-        };
-        let mut structure = RhonnStructure::new(vec![joint(0)?, joint(1)?])?;
-        let mut examples = Vec::new();
-        for recording in &recordings {
-            let mut neurons: [Examples; 4] = Default::default();
-            for (state, torques, next) in recording.steps() {
-                structure.for_each_neuron(&regroup(state), &torques, |neuron| {
-                    neurons[neuron.state].terms.extend_from_slice(neuron.terms);
-                    neurons[neuron.state]
-                        .targets
-                        .push(regroup(next)[neuron.state] - neuron.fixed_term);
-                    Ok(())
-                })?;
-            }
-            examples.push(regroup(neurons));
-        }
-        Ok(Self { structure, recordings, examples })
+    pub fn new(records: &[Signals], fixed_weights: &[f64]) -> Result<Self> {
+        let mut structure = rhonn::structure(fixed_weights, ORDER)?;
+        let examples = records.iter().map(|record| rhonn::examples(&mut structure, record));
+        Ok(Self {
+            objective: Objective { examples: examples.collect::<Result<_>>()? },
+            recordings: records.iter().map(Recording::from).collect(),
+            fixed_weights: fixed_weights.to_vec(),
+            structure,
+        })
     }
 
-    /// The closed-form filter's objective for each candidate, with a candidate in each vector lane.
-    pub fn score_batch(&self, candidates: &[f64], objectives: &mut [f64]) {
-        objectives.fill(0.0);
+    /// The best candidate that a long search of each neuron on its own finds. The neurons do not affect each other.
+    pub fn best_in_box(&self, seed: u64) -> Result<Vec<f64>> {
+        let settings =
+            Settings { population: 32, budget: Budget::Rounds(100), seed, ..Settings::default() };
+        let mut candidate = Vec::new();
         for neuron in 0..4 {
-            self.add_neuron_scores(
-                neuron,
-                candidates.chunks(DIMENSION).map(|all| &all[3 * neuron..]),
-                objectives,
-            );
+            let score = |points: &[f64], scores: &mut [f64]| {
+                scores.fill(0.0);
+                self.objective.add_neuron_scores(neuron, points.chunks(3), scores);
+            };
+            let summary = minimize_batch(&Method::De, &objective::bounds(1)?, &settings, score)?;
+            candidate.extend(summary.best.context(NOTHING_FINITE)?.point);
         }
-    }
-
-    /// Adds one neuron's MSE under each of these `settings`.
-    pub fn add_neuron_scores<'a>(
-        &self,
-        neuron: usize,
-        settings: impl Iterator<Item = &'a [f64]>,
-        sums: &mut [f64],
-    ) {
-        let settings: Vec<_> = settings.map(variances).collect();
-        let rows: usize = self.examples.iter().map(|record| record[neuron].targets.len()).sum();
-        for Examples { terms, targets } in self.examples.iter().map(|record| &record[neuron]) {
-            let share = targets.len() as f64 / rows as f64;
-            match score_variances(terms, targets, &settings) {
-                Ok(scores) => {
-                    sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += share * score)
-                }
-                Err(_) => sums.fill(f64::INFINITY),
-            }
-        }
-    }
-
-    /// The sigma-point filter's objective, which is the one that is reported.
-    pub fn objective(&self, candidate: &[f64]) -> f64 {
-        self.neuron_errors(candidate).iter().sum()
-    }
-
-    /// Each neuron's MSE under the sigma-point filter. If a filter breaks down, they are infinite.
-    pub fn neuron_errors(&self, candidate: &[f64]) -> [f64; 4] {
-        let passes =
-            self.recordings.iter().map(|recording| Ok(self.learn(candidate, recording)?.errors));
-        passes
-            .collect::<Result<Vec<_>>>()
-            .map_or([f64::INFINITY; 4], |errors| mean_squares(&errors.concat()))
+        Ok(candidate)
     }
 
     /// Trains a fresh network with the sigma-point filter.

@@ -1,60 +1,45 @@
-//! The arm's trials: the paper's protocol, then every optimizer at the same budgets.
+//! The arm's study, and the tables that follow from it.
 
-use anyhow::Result;
+use std::slice;
+
+use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 
-use super::problem::{HAND_SET, Problem, variances};
-use super::recording::{Recording, SIMULATED_FIXED_WEIGHTS, measured_fixed_weights};
+use super::problem::{HAND_SET, Problem};
+use super::recording::Recording;
 use super::tables::{
     self, BudgetRow, ConvergenceRow, ErrorRow, NeuronRow, RunRow, SignalRow, Tables,
 };
-use super::tuning::{self, Tuned};
-use super::{ALO, BWO, NEURONS, OPTIMIZERS, PAPER, UNTUNED, baselines};
+use super::{ALO, BWO, NEURONS, PAPER, UNTUNED, baselines};
 use crate::papers::Request;
 use crate::papers::results::Origin;
-use crate::papers::trials::{self, Timing, timed, trial_seed};
+use crate::papers::trials::Timing;
+use crate::study::grid::{Setting, Value};
+use crate::study::runner::trial_seed;
+use crate::study::tasks::objective::variances;
+use crate::study::tasks::rhonn;
+use crate::study::{Registry, Run, Source, Study};
 
-/// One finished tuning run.
-struct Run {
-    optimizer: &'static str,
-    number: usize,
-    tuned: Tuned,
-    unseen_objective: f64,
-    seconds: f64,
-}
-
-struct Study<'a> {
-    request: &'a Request,
-    progress: &'a ProgressBar,
-    problem: Problem,
-    unseen: Option<Problem>,
-}
+/// The budgets in the study file: the paper's iterations, and the evaluations that ALO and BWO make in them.
+const BUDGETS: [usize; 3] = [25, 1250, 9170];
+const QUICK_BUDGETS: [usize; 3] = [4, 200, 1190];
+const QUICK_RUNS: usize = 5;
 
 pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
-    let study = Study::new(request, progress)?;
-    let problem = &study.problem;
-    let as_in_paper = [study.as_in_paper(ALO)?, study.as_in_paper(BWO)?];
-    let at_equal_budgets =
-        study.at_equal_budgets(as_in_paper.each_ref().map(|runs| runs[0].tuned.evaluations))?;
-    let best = tuning::best_in_box(problem, trial_seed(request.seed, "best in the box"))?;
+    let study = study(request)?;
+    let results = request.run(&study, progress)?;
+    let (problem, unseen) = problems(&study, request)?;
+    let best = problem.best_in_box(trial_seed(request.seed, "best in the box"))?;
+    let runs: Vec<Vec<Run>> =
+        (0..study.settings.len()).map(|setting| results.of_setting(setting).collect()).collect();
 
-    let untuned = problem.objective(&HAND_SET);
+    let objective = problem.objective.value(&HAND_SET);
     let mut tables = Tables {
         origin: Origin::new(PAPER, request, request.quick),
-        runs: vec![RunRow {
-            optimizer: UNTUNED.to_owned(),
-            run: 0,
-            objective: untuned,
-            evaluations: 1,
-        }],
-        budgets: as_in_paper
-            .iter()
-            .flatten()
-            .chain(&at_equal_budgets)
-            .map(Run::budget_row)
-            .collect(),
-        baselines: baselines::rows(problem, study.unseen.as_ref(), &best)?,
-        assumptions: baselines::assumptions(problem, &best, request.logs.is_none(), request.seed)?,
+        runs: vec![RunRow { optimizer: UNTUNED.to_owned(), run: 0, objective, evaluations: 1 }],
+        budgets: runs.iter().flatten().map(budget_row).collect(),
+        baselines: baselines::rows(&problem, unseen.as_ref(), &best)?,
+        assumptions: baselines::assumptions(&problem, &best, request.logs.is_none(), request.seed)?,
         signals: signals(&problem.recordings[0]),
         published: tables::published(),
         convergence: Vec::new(),
@@ -62,105 +47,88 @@ pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
         errors: Vec::new(),
         timings: Vec::new(),
     };
-    add_details(&mut tables, problem, UNTUNED, &HAND_SET)?;
-    for mut runs in as_in_paper {
-        tables.runs.extend(runs.iter().map(Run::row));
-        tables.convergence.extend(runs.iter().flat_map(Run::convergence_rows));
-        tables.timings.push(Timing::new(
-            PAPER,
-            runs[0].optimizer,
-            "run",
-            runs.iter().map(|run| run.seconds),
-        ));
-        runs.sort_by(|a, b| a.tuned.objective.total_cmp(&b.tuned.objective));
-        let median = &runs[runs.len() / 2];
-        add_details(&mut tables, problem, median.optimizer, &median.tuned.candidate)?;
+    add_details(&mut tables, &problem, UNTUNED, &HAND_SET)?;
+    for mut runs in runs.into_iter().filter(|runs| is_as_in_paper(runs[0].setting)) {
+        let optimizer = runs[0].setting.name("optimizer");
+        tables.runs.extend(runs.iter().map(run_row));
+        tables.convergence.extend(runs.iter().flat_map(convergence_rows));
+        let seconds = runs.iter().map(|run| run.outcome.seconds);
+        tables.timings.push(Timing::new(PAPER, optimizer, "run", seconds));
+        runs.sort_by(|a, b| a.figure("objective").total_cmp(&b.figure("objective")));
+        add_details(&mut tables, &problem, optimizer, &runs[runs.len() / 2].measures().candidate)?;
     }
     Ok(tables)
 }
 
-impl<'a> Study<'a> {
-    fn new(request: &'a Request, progress: &'a ProgressBar) -> Result<Self> {
-        let (recordings, unseen, fixed_weights) = match &request.logs {
-            None => (
-                vec![Recording::simulate(1.0)?],
-                Some(Recording::simulate_unseen()?),
-                SIMULATED_FIXED_WEIGHTS,
-            ),
-            Some(logs) => {
-                let recordings: Vec<_> = logs.training.iter().map(Recording::from).collect();
-                let fixed_weights = measured_fixed_weights(&recordings, logs.common_period()?);
-                (recordings, logs.test.as_ref().map(Recording::from), fixed_weights)
-            }
-        };
-        let unseen =
-            unseen.map(|recording| Problem::new(vec![recording], fixed_weights)).transpose()?;
-        Ok(Self { request, progress, problem: Problem::new(recordings, fixed_weights)?, unseen })
-    }
-
-    fn as_in_paper(&self, optimizer: &'static str) -> Result<Vec<Run>> {
-        let iterations = if self.request.quick { 4 } else { 25 };
-        self.runs("arm: the paper's protocol", &[(optimizer, iterations)], tuning::by_iterations)
-    }
-
-    /// The runs that equal budgets need, beyond those of the paper's protocol.
-    fn at_equal_budgets(&self, [alo_budget, bwo_budget]: [usize; 2]) -> Result<Vec<Run>> {
+/// The study file, fitted to the request.
+pub(super) fn study(request: &Request) -> Result<Study> {
+    let mut study = Study::parse(include_str!("../../../studies/arm.toml"), &Registry::default())?;
+    study.salt = request.seed;
+    let [_, of_alo, of_bwo] = BUDGETS;
+    study.settings.retain(|setting| match (setting.name("optimizer"), setting.count("budget")) {
+        // The runs of the paper's protocol stand for these two.
+        (ALO, budget) => budget != of_alo,
+        (BWO, budget) => budget != of_bwo,
         // Logs are often far longer than the simulated record, so only the paper's pair gets the larger budget there.
-        let at_larger = if self.request.logs.is_some() { &[ALO][..] } else { &OPTIMIZERS };
-        let larger = at_larger.iter().filter(|name| **name != BWO).map(|name| (*name, bwo_budget));
-        let smaller =
-            OPTIMIZERS.iter().filter(|name| **name != ALO).map(|name| (*name, alo_budget));
-        self.runs(
-            "arm: equal budgets",
-            &larger.chain(smaller).collect::<Vec<_>>(),
-            tuning::by_evaluations,
-        )
+        (_, budget) => budget != of_bwo || request.logs.is_none(),
+    });
+    if request.logs.is_some() {
+        study.fixed_weights = None;
     }
+    if request.quick {
+        study.seeds.truncate(QUICK_RUNS);
+        for (full, quick) in BUDGETS.into_iter().zip(QUICK_BUDGETS) {
+            let settings =
+                study.settings.iter_mut().filter(|setting| setting.count("budget") == full);
+            settings.for_each(|setting| setting.set("budget", Value::Count(quick)));
+        }
+    }
+    Ok(study)
+}
 
-    /// Repeats `tune` for each pair of an optimizer and its budget.
-    fn runs(
-        &self,
-        stage: &'static str,
-        searches: &[(&'static str, usize)],
-        tune: fn(&Problem, dynid_optimizers::Method, usize, u64) -> Result<Tuned>,
-    ) -> Result<Vec<Run>> {
-        let count = if self.request.quick { 5 } else { 25 };
-        let keyed = searches.iter().flat_map(|&(optimizer, budget)| {
-            (0..count).map(move |number| {
-                (format!("{optimizer}/{budget}/run {number}"), (optimizer, budget, number))
-            })
-        });
-        trials::run(stage, keyed, self.progress, |key, (optimizer, budget, number)| {
-            let seed = trial_seed(self.request.seed, key);
-            let (tuned, seconds) = timed(|| tune(&self.problem, optimizer.parse()?, budget, seed))?;
-            let unseen_objective =
-                self.unseen.as_ref().map_or(f64::NAN, |unseen| unseen.objective(&tuned.candidate));
-            Ok(Run { optimizer, number, tuned, unseen_objective, seconds })
-        })
+/// The network on the records that the study tunes on, and on the one that it only scores.
+pub(super) fn problems(study: &Study, request: &Request) -> Result<(Problem, Option<Problem>)> {
+    let (training, test) = match (&request.logs, &study.source) {
+        (Some(logs), _) => (logs.training.clone(), logs.test.clone()),
+        (None, Source::Plant(plant)) => {
+            let (training, test) = plant.records(plant.seed.unwrap_or_default())?;
+            (vec![training], test)
+        }
+        (None, Source::Files(_)) => bail!("the arm's study must name a plant"),
+    };
+    let fixed_weights = rhonn::fixed_weights(study, &training)?;
+    let unseen = test.map(|test| Problem::new(slice::from_ref(&test), &fixed_weights));
+    Ok((Problem::new(&training, &fixed_weights)?, unseen.transpose()?))
+}
+
+fn is_as_in_paper(setting: &Setting) -> bool {
+    setting.name("budget_in") == "iterations"
+}
+
+fn run_row(run: &Run) -> RunRow {
+    RunRow {
+        optimizer: run.setting.name("optimizer").to_owned(),
+        run: run.seed as usize,
+        objective: run.figure("objective"),
+        evaluations: run.figure("evaluations") as usize,
     }
 }
 
-impl Run {
-    fn row(&self) -> RunRow {
-        let Tuned { objective, evaluations, .. } = self.tuned;
-        RunRow { optimizer: self.optimizer.to_owned(), run: self.number, objective, evaluations }
-    }
+fn budget_row(trial: &Run) -> BudgetRow {
+    let RunRow { optimizer, run, objective, evaluations } = run_row(trial);
+    let [ekf_objective, unseen_objective] =
+        ["closed_form_objective", "test_objective"].map(|name| trial.figure(name));
+    BudgetRow { optimizer, evaluations, run, objective, ekf_objective, unseen_objective }
+}
 
-    fn budget_row(&self) -> BudgetRow {
-        let RunRow { optimizer, run, objective, evaluations } = self.row();
-        let (ekf_objective, unseen_objective) = (self.tuned.closed_form, self.unseen_objective);
-        BudgetRow { optimizer, evaluations, run, objective, ekf_objective, unseen_objective }
-    }
-
-    fn convergence_rows(&self) -> impl Iterator<Item = ConvergenceRow> {
-        self.tuned.history.iter().zip(1..).map(|(&(evaluations, best), iteration)| ConvergenceRow {
-            optimizer: self.optimizer.to_owned(),
-            run: self.number,
-            iteration,
-            evaluations,
-            best,
-        })
-    }
+fn convergence_rows(run: &Run) -> impl Iterator<Item = ConvergenceRow> {
+    run.measures().curve.iter().map(|&[iteration, evaluations, best]| ConvergenceRow {
+        optimizer: run.setting.name("optimizer").to_owned(),
+        run: run.seed as usize,
+        iteration: iteration as usize,
+        evaluations: evaluations as usize,
+        best,
+    })
 }
 
 /// Adds one candidate's settings, and its errors on the first record.
@@ -171,7 +139,7 @@ fn add_details(
     candidate: &[f64],
 ) -> Result<()> {
     for ((neuron, logarithms), mse) in
-        NEURONS.iter().zip(candidate.chunks(3)).zip(problem.neuron_errors(candidate))
+        NEURONS.iter().zip(candidate.chunks(3)).zip(problem.objective.neuron_errors(candidate))
     {
         let dynid_estimators::Variances { initial: p0, drift: q, noise: r } = variances(logarithms);
         tables.neurons.push(NeuronRow {

@@ -4,10 +4,13 @@ use std::sync::LazyLock;
 
 use indicatif::ProgressBar;
 
-use super::problem::{HAND_SET, Problem, REACH};
-use super::recording::{Recording, SIMULATED_FIXED_WEIGHTS, measured_fixed_weights};
+use super::problem::{HAND_SET, Problem};
 use super::*;
 use crate::papers::{Request, assert_within};
+use crate::study::Signals;
+use crate::study::plants::ArmOtherTorques;
+use crate::study::tasks::objective::REACH;
+use crate::study::tasks::rhonn::measured_fixed_weights;
 
 const TUNED: [f64; 12] = [4.3, -4.3, -2.3, 3.8, -3.8, -2.9, 3.6, -3.6, -2.0, 6.0, 1.1, -6.0];
 
@@ -15,7 +18,8 @@ static TABLES: LazyLock<Tables> =
     LazyLock::new(|| run(&Request::default(), &ProgressBar::hidden()).unwrap());
 
 fn problem() -> Problem {
-    Problem::new(vec![Recording::simulate(1.0).unwrap()], SIMULATED_FIXED_WEIGHTS).unwrap()
+    let request = Request::default();
+    study::problems(&study::study(&request).unwrap(), &request).unwrap().0
 }
 
 #[track_caller]
@@ -29,7 +33,7 @@ fn assert_close(got: &[f64], want: &[f64], relative: f64) {
 
 fn closed_form(problem: &Problem, candidate: &[f64]) -> f64 {
     let mut objective = [0.0];
-    problem.score_batch(candidate, &mut objective);
+    problem.objective.score_batch(candidate, &mut objective);
     objective[0]
 }
 
@@ -76,9 +80,9 @@ fn both_filters_give_the_check_values() {
     let problem = problem();
     let mixed = [2.0, -3.0, -1.0, 1.0, -2.0, 0.0, 3.0, -1.0, -2.0, 0.0, 1.0, -1.0];
     let at_hand_set = [1.227151771e-5, 3.557733953e-5, 1.074831056e-3, 4.393981898e-3];
-    assert_close(&problem.neuron_errors(&HAND_SET), &at_hand_set, 1e-8);
+    assert_close(&problem.objective.neuron_errors(&HAND_SET), &at_hand_set, 1e-8);
     assert_close(
-        &problem.neuron_errors(&mixed),
+        &problem.objective.neuron_errors(&mixed),
         &[7.524210135e-6, 3.998216364e-4, 5.529414815e-4, 2.637361046e-3],
         1e-8,
     );
@@ -86,7 +90,7 @@ fn both_filters_give_the_check_values() {
         [(HAND_SET, 5.516661811e-3), (mixed, 3.597648374e-3), (TUNED, 1.701700458e-3)]
     {
         assert_close(
-            &[problem.objective(&candidate), closed_form(&problem, &candidate)],
+            &[problem.objective.value(&candidate), closed_form(&problem, &candidate)],
             &[want; 2],
             1e-8,
         );
@@ -96,39 +100,44 @@ fn both_filters_give_the_check_values() {
 #[test]
 fn the_filters_agree_even_at_the_corners_of_the_box() {
     let problem = problem();
-    assert_close(&[problem.objective(&HAND_SET)], &[closed_form(&problem, &HAND_SET)], 1e-10);
+    assert_close(&[problem.objective.value(&HAND_SET)], &[closed_form(&problem, &HAND_SET)], 1e-10);
     for corner in 0..8 {
         let candidate =
             [1, 2, 4].map(|bit| if corner & bit == 0 { -REACH } else { REACH }).repeat(4);
-        assert_close(&[problem.objective(&candidate)], &[closed_form(&problem, &candidate)], 1e-5);
+        assert_close(
+            &[problem.objective.value(&candidate)],
+            &[closed_form(&problem, &candidate)],
+            1e-5,
+        );
     }
 }
 
 #[test]
 fn several_records_count_by_their_rows() {
-    let (long, mut short) =
-        (Recording::simulate(1.0).unwrap(), Recording::simulate_unseen().unwrap());
-    short.states.truncate(501);
-    let of = |recordings: &[&Recording]| {
-        Problem::new(recordings.iter().copied().cloned().collect(), SIMULATED_FIXED_WEIGHTS)
-            .unwrap()
+    let long = Setup::default().simulate(2001, 1).unwrap();
+    let short = ArmOtherTorques::default().simulate(501, 2).unwrap();
+    let fixed_weights = problem().fixed_weights;
+    let of = |records: &[&Signals]| {
+        Problem::new(&records.iter().copied().cloned().collect::<Vec<_>>(), &fixed_weights).unwrap()
     };
-    let want = 0.8 * of(&[&long]).objective(&TUNED) + 0.2 * of(&[&short]).objective(&TUNED);
+    let want =
+        0.8 * of(&[&long]).objective.value(&TUNED) + 0.2 * of(&[&short]).objective.value(&TUNED);
     let both = of(&[&long, &short]);
-    assert_close(&[both.objective(&TUNED), closed_form(&both, &TUNED)], &[want; 2], 1e-8);
+    assert_close(&[both.objective.value(&TUNED), closed_form(&both, &TUNED)], &[want; 2], 1e-8);
 }
 
 #[test]
 fn a_measured_arms_fixed_weights_are_slopes_whatever_the_offset() {
-    let torques: Vec<_> = (0..50).map(|k| [f64::from(k).sin() + 3.0, f64::from(k).cos()]).collect();
-    let states = torques.iter().scan([0.0; 4], |state, u| {
-        Some(std::mem::replace(
-            state,
-            [0.0, 0.0, state[2] + 0.3 * u[0] - 1.0, state[3] - 2.0 * u[1]],
-        ))
-    });
-    let recording = Recording { period: 0.1, states: states.collect(), torques };
-    assert_close(&measured_fixed_weights(&[recording], 0.1), &[0.1, 0.1, 0.3, -2.0], 1e-12);
+    let torques = [|k: f64| k.sin() + 3.0, f64::cos]
+        .map(|torque| (0..50).map(f64::from).map(torque).collect::<Vec<_>>());
+    let velocity = |joint: usize, slope: f64, offset: f64| {
+        let step = |v: &mut f64, u: &f64| Some(std::mem::replace(v, *v + slope * u + offset));
+        torques[joint].iter().scan(0.0, step).collect()
+    };
+    let outputs =
+        vec![vec![0.0; 50], vec![0.0; 50], velocity(0, 0.3, -1.0), velocity(1, -2.0, 0.0)];
+    let record = Signals { period: 0.1, inputs: torques.to_vec(), outputs };
+    assert_close(&measured_fixed_weights(&[record]).unwrap(), &[0.1, 0.1, 0.3, -2.0], 1e-12);
 }
 
 #[test]
@@ -164,6 +173,17 @@ fn the_papers_protocol_is_in_its_bands() {
     for (history, run) in TABLES.convergence.chunks(25).zip(&TABLES.runs[1..]) {
         assert!(history.is_sorted_by(|earlier, later| later.best <= earlier.best));
         assert_eq!((history[24].best, history[24].evaluations), (run.objective, run.evaluations));
+    }
+}
+
+#[test]
+fn a_quick_run_has_equal_budgets_too() {
+    let tables =
+        run(&Request { quick: true, ..Request::default() }, &ProgressBar::hidden()).unwrap();
+    for (optimizer, budget) in
+        OPTIMIZERS.into_iter().flat_map(|name| tables.equal_budgets().map(|budget| (name, budget)))
+    {
+        assert_eq!(tables.at_budget(optimizer, budget, |run| run.objective).values().len(), 5);
     }
 }
 

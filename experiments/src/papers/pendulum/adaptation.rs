@@ -10,8 +10,9 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 
 use super::tables::AdaptationRow;
-use crate::papers::trials::{self, trial_seed};
+use crate::papers::trials;
 use crate::statistics::mean_square;
+use crate::study::runner::trial_seed;
 
 pub const ADAPTIVE: &str = "adaptive";
 pub const LEARNERS: [&str; 3] = [ADAPTIVE, "all 220 terms", "first terms"];
@@ -49,7 +50,7 @@ pub fn run(seeds: &[u64], progress: &ProgressBar) -> Result<Vec<AdaptationRow>> 
         LEARNERS.map(|learner| (format!("{learner}, seed {seed}"), (seed, learner)))
     });
     let rows =
-        trials::run("pendulum: a change of structure", keyed, progress, |_, (seed, learner)| {
+        trials::run("pendulum: a change of structure", keyed, progress, |(seed, learner)| {
             follow(seed, learner)
         })?;
     Ok(rows.concat())

@@ -9,13 +9,14 @@ use indicatif::ProgressBar;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 
-use super::cell::{Cell, Update};
+use super::cell::Cell;
 use super::grid::on_each_record;
 use super::perceptron::Perceptron;
 use super::recording::Recording;
 use super::tables::BaselineRow;
 use super::{CHEBYSHEV, LAGS, PAPER, VARIABLES, VOLTERRA};
-use crate::papers::trials::{Timing, timed, trial_seed};
+use crate::papers::trials::{Timing, timed};
+use crate::study::runner::trial_seed;
 
 pub const MODELS: [&str; 6] = ["persistence", "arx", VOLTERRA, CHEBYSHEV, "volterra-ols", "mlp"];
 pub const HORIZONS: [usize; 3] = [1, 10, 50];
@@ -62,15 +63,14 @@ fn trial(recording: &Recording, cell: Cell) -> Result<(Vec<BaselineRow>, [f64; 2
     };
     Ok((
         HORIZONS.map(row).to_vec(),
-        [training / recording.train_rows as f64, predicting / predictions as f64],
+        [training / recording.split.train_rows as f64, predicting / predictions as f64],
     ))
 }
 
 /// The frozen model that `cell.basis` names, and its number of weights.
 fn train(recording: &Recording, cell: Cell) -> Result<(Predictor, usize)> {
-    let online =
-        |cell: Cell| Ok(weighted_sum(cell.terms()?, cell.fit(Update::Stable, recording)?.weights));
-    let targets = &cell.measured(recording)[cell.lags..recording.train_rows];
+    let online = |cell: Cell| Ok(weighted_sum(cell.terms()?, cell.fit(recording)?.weights));
+    let targets = &cell.measured(recording)[cell.lags..recording.split.train_rows];
     match cell.basis {
         "persistence" => Ok((Box::new(|past| past[0]), 0)),
         "arx" => online(cell.linear()),
@@ -133,7 +133,7 @@ fn past_of(recording: &Recording, cell: Cell, row: usize) -> Result<DelayLine> {
 
 fn training_pasts(recording: &Recording, cell: Cell) -> Result<Vec<Vec<f64>>> {
     let values = |row| Ok(past_of(recording, cell, row)?.values().unwrap_or_default().to_vec());
-    (cell.lags..recording.train_rows).map(values).collect()
+    (cell.lags..recording.split.train_rows).map(values).collect()
 }
 
 /// The MSE at each horizon from 1, and the number of predictions made.
@@ -144,7 +144,7 @@ fn forecast(
     cell: Cell,
     predictor: &mut Predictor,
 ) -> Result<(Vec<f64>, usize)> {
-    let (measured, validation) = (cell.measured(recording), &recording.validation);
+    let (measured, validation) = (cell.measured(recording), &recording.split.validation);
     let mut sums = [(0.0, 0); HORIZONS[2]];
     for start in validation.clone().step_by(validation.len().div_ceil(MAX_STARTS)) {
         let mut past = past_of(recording, cell, start)?;

@@ -4,25 +4,12 @@ use std::fmt;
 
 use anyhow::Result;
 use dynid_basis::Basis;
-use dynid_estimators::{Regression, Rls, TextbookRls};
+use dynid_estimators::{Regression, Rls};
 use dynid_identifiers::online::{DelayLine, Lags, OnlineNarx};
 
 use super::recording::Recording;
 use super::{BASES, CHEBYSHEV, FORGETTING, LAGS, ORDERS, VARIABLES, VOLTERRA};
-
-/// The paper gives no starting covariance. This one is a weak prior for signals of size 1.
-const INITIAL_VARIANCE: f64 = 1e4;
-
-/// The form of recursive least squares.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Update {
-    /// The paper's equations 9 to 12, computed in the stable U-D form.
-    Stable,
-    /// The same with the wind-up guard.
-    Guarded,
-    /// Equation 12 as printed.
-    Textbook,
-}
+use crate::study::tasks::identify::{INITIAL_VARIANCE, one_step_errors};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cell<'a> {
@@ -88,36 +75,15 @@ impl<'a> Cell<'a> {
         Ok(build(2 * self.lags, self.order)?)
     }
 
-    /// Fits raw signals, as the paper does. From where an update overflows, the errors are infinite.
-    pub fn fit(&self, update: Update, recording: &Recording) -> Result<Fit> {
+    /// Fits raw signals by the paper's equations 9 to 12 in the stable U-D form, as the study does.
+    pub fn fit(&self, recording: &Recording) -> Result<Fit> {
         let basis = self.terms()?;
-        let learner = self.learner(update, basis.terms().len())?;
-        let mut network = OnlineNarx::new(self.delay_line()?, basis, learner)?;
-        let mut errors = Vec::with_capacity(recording.force.len());
-        for (row, (&u, &y)) in recording.force.iter().zip(self.measured(recording)).enumerate() {
-            let error = if row < recording.train_rows {
-                let Ok(error) = network.update(&[u], y) else { break };
-                error
-            } else {
-                let prediction = network.predict();
-                network.observe(&[u], y)?;
-                prediction.map(|prediction| y - prediction)
-            };
-            errors.push(error.unwrap_or(f64::NAN));
-        }
-        errors.resize(recording.force.len(), f64::INFINITY);
+        let rls = Rls::new(basis.terms().len(), self.forgetting)?
+            .with_initial_variance(INITIAL_VARIANCE)?;
+        let mut network = OnlineNarx::new(self.delay_line()?, basis, rls.without_guard())?;
+        let (force, train_rows) = (&recording.force, recording.split.train_rows);
+        let errors = one_step_errors(&mut network, force, self.measured(recording), train_rows)?;
         Ok(Fit { weights: network.learner().weights().to_vec(), errors })
-    }
-
-    fn learner(&self, update: Update, terms: usize) -> Result<Box<dyn Regression>> {
-        let guarded = || Rls::new(terms, self.forgetting)?.with_initial_variance(INITIAL_VARIANCE);
-        Ok(match update {
-            Update::Stable => Box::new(guarded()?.without_guard()),
-            Update::Guarded => Box::new(guarded()?),
-            Update::Textbook => {
-                Box::new(TextbookRls::new(terms, self.forgetting, INITIAL_VARIANCE)?)
-            }
-        })
     }
 }
 

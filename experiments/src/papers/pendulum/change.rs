@@ -5,11 +5,12 @@ use dynid_plants::pendulum::{CartPendulum, FuzzyController, Setup};
 use indicatif::ProgressBar;
 
 use super::CHEBYSHEV;
-use super::cell::{Cell, Update};
+use super::cell::Cell;
 use super::grid::on_each_record;
-use super::recording::{Recording, SAMPLES, noise};
+use super::recording::{Recording, SAMPLES};
 use super::tables::ChangeRow;
 use crate::statistics::mean_square;
+use crate::study::plants::pendulum_noise;
 
 pub const FORGETTING: [f64; 3] = [1.0, 0.999, 0.99];
 /// The sample at which the mass changes: the middle of the training part.
@@ -34,7 +35,7 @@ pub fn run(seeds: &[u64], progress: &ProgressBar) -> Result<Vec<ChangeRow>> {
             &cells,
             progress,
             |recording, cell| {
-                let errors = cell.fit(Update::Stable, recording)?.errors;
+                let errors = cell.fit(recording)?.errors;
                 let row = |start: usize| ChangeRow {
                     seed: recording.seed,
                     fineness,
@@ -42,7 +43,7 @@ pub fn run(seeds: &[u64], progress: &ProgressBar) -> Result<Vec<ChangeRow>> {
                     time: ((start + STRETCH / 2) as f64 - CHANGE as f64) * recording.period,
                     mse: mean_square(errors[start..start + STRETCH].iter().copied()),
                 };
-                Ok(recording.settled().step_by(STRETCH).map(row).collect::<Vec<_>>())
+                Ok(recording.split.settled().step_by(STRETCH).map(row).collect::<Vec<_>>())
             },
         )?;
         rows.extend(fits.into_iter().flatten());
@@ -51,7 +52,7 @@ pub fn run(seeds: &[u64], progress: &ProgressBar) -> Result<Vec<ChangeRow>> {
 }
 
 fn simulate(seed: u64, fineness: f64) -> Result<Recording> {
-    let (mut setup, mut noise) = (Setup::default(), noise(seed));
+    let (mut setup, mut noise) = (Setup::default(), pendulum_noise(seed));
     setup.sensors.angle_noise /= fineness;
     setup.sensors.angle_resolution /= fineness;
     setup.sensors.position_resolution /= fineness;

@@ -1,79 +1,97 @@
-//! The paper's grid of fits, and the variants that put it in context.
-
-use std::ops::Range;
+//! The paper's grid of fits and the variants that put it in context, from the results of its study.
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::cell::{Cell, Fit, Update};
+use super::cell::Cell;
 use super::recording::Recording;
 use super::tables::{ErrorRow, SignalRow, VariantRow};
-use super::{CHEBYSHEV, VARIABLES};
+use super::{CHEBYSHEV, LAYOUT, VARIABLES};
 use crate::papers::trials;
-use crate::statistics::{correlation, deviation, mean, mean_square};
+use crate::study::grid::Setting;
+use crate::study::{Results, Run};
 
 /// Every cell on every record, with a row for each split.
-pub fn errors(recordings: &[Recording], progress: &ProgressBar) -> Result<Vec<ErrorRow>> {
-    let rows = on_each_record(
-        "pendulum: the grid",
-        recordings,
-        &Cell::grid(),
-        progress,
-        |recording, cell| {
-            let fit = cell.fit(Update::Stable, recording)?;
-            let validation = &recording.validation;
-            Ok([
-                score(
-                    recording,
-                    cell,
-                    &fit,
-                    "train",
-                    cell.lags..recording.train_rows,
-                    recording.settled(),
-                ),
-                score(recording, cell, &fit, "validation", validation.clone(), validation.clone()),
-            ])
-        },
-    )?;
-    Ok(rows.concat())
-}
-
-/// The linear counterparts of the grid's cells, and the cells again with the two other updates.
-pub fn variants(recordings: &[Recording], progress: &ProgressBar) -> Result<Vec<VariantRow>> {
-    let grid = Cell::grid();
-    let linear = grid
-        .iter()
-        .filter(|cell| cell.basis == CHEBYSHEV && cell.order == 2)
-        .map(|cell| cell.linear());
-    let mut rows = Vec::new();
-    for (variant, stage, update, cells) in [
-        ("arx", "pendulum: linear models", Update::Stable, linear.collect()),
-        ("guarded", "pendulum: guarded RLS", Update::Guarded, grid.clone()),
-        ("textbook", "pendulum: textbook RLS", Update::Textbook, grid.clone()),
-    ] {
-        rows.extend(on_each_record(stage, recordings, &cells, progress, |recording, cell| {
-            let errors = cell.fit(update, recording)?.errors;
-            Ok(VariantRow {
-                seed: recording.seed,
-                variant: variant.to_owned(),
+pub fn errors(results: &Results, recordings: &[Recording]) -> Vec<ErrorRow> {
+    let rows = |(seed, cell, run): (u64, Cell, Run)| {
+        [("train", "settled_mse"), ("validation", "validation_mse")].map(|(split, settled)| {
+            let figure = |name: &str| run.figure(&format!("{split}_{name}"));
+            ErrorRow {
+                seed,
                 basis: cell.basis.to_owned(),
                 variable: cell.variable.to_owned(),
                 lags: cell.lags,
                 order: cell.order,
                 forgetting: cell.forgetting,
-                settled_mse: mean_square(errors[recording.settled()].iter().copied()),
-            })
-        })?);
+                terms: run.figure("terms") as usize,
+                split: split.to_owned(),
+                mse: figure("mse"),
+                mae: figure("mae"),
+                r: figure("r"),
+                settled_mse: run.figure(settled),
+                mean_error: figure("mean_error"),
+                half_width: figure("half_width"),
+            }
+        })
+    };
+    fits(results, recordings, None).flat_map(rows).collect()
+}
+
+/// The linear counterparts of the grid's cells, and the cells again with the two other updates.
+pub fn variants(results: &Results, recordings: &[Recording]) -> Vec<VariantRow> {
+    let rows = |variant: &'static str| {
+        fits(results, recordings, Some(variant)).map(move |(seed, cell, run)| VariantRow {
+            seed,
+            variant: variant.to_owned(),
+            basis: cell.basis.to_owned(),
+            variable: cell.variable.to_owned(),
+            lags: cell.lags,
+            order: cell.order,
+            forgetting: cell.forgetting,
+            settled_mse: run.figure("settled_mse"),
+        })
+    };
+    ["arx", "guarded", "textbook"].into_iter().flat_map(rows).collect()
+}
+
+/// The trials of one variant or of the paper's own grid, each with its record's seed and its cell.
+fn fits<'a>(
+    results: &'a Results,
+    recordings: &'a [Recording],
+    variant: Option<&'a str>,
+) -> impl Iterator<Item = (u64, Cell<'a>, Run<'a>)> {
+    let runs = results.runs().filter(move |run| variant_of(run.setting) == variant);
+    runs.map(|run| {
+        (recordings[run.trial / results.study.settings.len()].seed, cell_of(run.setting), run)
+    })
+}
+
+fn variant_of(setting: &Setting) -> Option<&'static str> {
+    match setting.name("estimator") {
+        "rls" => Some("guarded"),
+        "rls-textbook" => Some("textbook"),
+        _ => (setting.count("order") == 1).then_some("arx"),
     }
-    Ok(rows)
+}
+
+fn cell_of(setting: &Setting) -> Cell<'_> {
+    let output = LAYOUT.outputs.iter().position(|name| *name == setting.name("output"));
+    Cell {
+        basis: setting.name("basis"),
+        variable: VARIABLES[output.expect("the study's plant is the pendulum")],
+        lags: setting.count("lags"),
+        order: setting.count("order"),
+        forgetting: setting.number("forgetting"),
+    }
 }
 
 /// The record with the selected Chebyshev models' predictions.
 pub fn signals(recording: &Recording) -> Result<Vec<SignalRow>> {
-    let fit = |variable| Cell::selected(CHEBYSHEV, variable).fit(Update::Stable, recording);
+    let fit = |variable| Cell::selected(CHEBYSHEV, variable).fit(recording);
     let fits = VARIABLES.into_iter().map(fit).collect::<Result<Vec<_>>>()?;
     let row = |row: usize| {
-        let [theta, x, theta_dot, x_dot] = recording.outputs.each_ref().map(|output| output[row]);
+        let [theta, x, theta_dot, x_dot] =
+            [0, 1, 2, 3].map(|output| recording.outputs[output][row]);
         let [theta_hat, x_hat, theta_dot_hat, x_dot_hat] =
             [0, 1, 2, 3].map(|output| recording.outputs[output][row] - fits[output].errors[row]);
         let (time, u) = (row as f64 * recording.period, recording.force[row]);
@@ -105,33 +123,5 @@ pub fn on_each_record<Outcome: Send>(
         recordings.iter().flat_map(|recording| cells.iter().map(move |cell| (recording, *cell)));
     let keyed = pairs
         .map(|(recording, cell)| (format!("record {}/{cell}", recording.seed), (recording, cell)));
-    trials::run(stage, keyed, progress, |_, (recording, cell)| trial(recording, cell))
-}
-
-fn score(
-    recording: &Recording,
-    cell: Cell,
-    fit: &Fit,
-    split: &str,
-    rows: Range<usize>,
-    settled: Range<usize>,
-) -> ErrorRow {
-    let (measured, errors) = (&cell.measured(recording)[rows.clone()], &fit.errors[rows]);
-    let predicted: Vec<f64> = measured.iter().zip(errors).map(|(y, error)| y - error).collect();
-    ErrorRow {
-        seed: recording.seed,
-        basis: cell.basis.to_owned(),
-        variable: cell.variable.to_owned(),
-        lags: cell.lags,
-        order: cell.order,
-        forgetting: cell.forgetting,
-        terms: fit.weights.len(),
-        split: split.to_owned(),
-        mse: mean_square(errors.iter().copied()),
-        mae: mean(errors.iter().map(|error| error.abs())),
-        r: correlation(measured, &predicted),
-        settled_mse: mean_square(fit.errors[settled].iter().copied()),
-        mean_error: mean(errors.iter().copied()),
-        half_width: 1.96 * deviation(errors) / (errors.len() as f64 - 1.0).sqrt(),
-    }
+    trials::run(stage, keyed, progress, |(recording, cell)| trial(recording, cell))
 }

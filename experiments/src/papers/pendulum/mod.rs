@@ -15,6 +15,7 @@ mod tests;
 
 use anyhow::Result;
 pub use claims::claims;
+use dynid_plants::pendulum::Setup;
 use indicatif::ProgressBar;
 use recording::{Recording, SAMPLES};
 pub use tables::Tables;
@@ -22,12 +23,12 @@ pub use tables::Tables;
 use super::Request;
 use super::logs::Layout;
 use super::results::Origin;
+use crate::study::tasks::identify;
+use crate::study::{Registry, Simulation, Source, Study};
 
 pub const PAPER: &str = "pendulum";
-pub const LAYOUT: Layout = Layout {
-    roles: &["u", "angle", "position", "angular_velocity", "velocity"],
-    max_rows: 2_000_000,
-};
+pub static LAYOUT: Layout =
+    Layout { inputs: Setup::INPUTS, outputs: Setup::OUTPUTS, task: &identify::TASK };
 
 pub const VOLTERRA: &str = "volterra";
 pub const CHEBYSHEV: &str = "chebyshev";
@@ -37,26 +38,27 @@ pub const LAGS: [usize; 2] = [2, 4];
 pub const ORDERS: [usize; 2] = [2, 3];
 pub const FORGETTING: [f64; 2] = [0.99, 0.999];
 
-const RECORDS: u64 = 10;
-
 pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
-    // Each study seed has records of its own, and `dynid simulate --seed` writes any one of them.
-    let (records, samples) = if request.quick { (1, SAMPLES / 3) } else { (RECORDS, SAMPLES) };
-    let seeds: Vec<_> = (0..records)
-        .map(|record| request.seed.wrapping_mul(RECORDS).wrapping_add(record))
-        .collect();
+    let mut study =
+        Study::parse(include_str!("../../../studies/pendulum.toml"), &Registry::default())?;
+    // Each seed of the request has records of its own, and `dynid simulate --seed` writes any one of them.
+    let first = request.seed.wrapping_mul(study.seeds.len() as u64);
+    study.seeds.iter_mut().for_each(|seed| *seed = first.wrapping_add(*seed));
+    let samples = if request.quick { SAMPLES / 3 } else { SAMPLES };
+    if let (true, Source::Plant(plant)) = (request.quick, &mut study.source) {
+        plant.samples = samples;
+        study.seeds.truncate(1);
+    }
+    let (results, seeds) = (request.run(&study, progress)?, &study.seeds);
     let (recordings, change, adaptation) = match &request.logs {
         None => {
             let recordings: Result<Vec<_>> =
                 seeds.iter().map(|&seed| Recording::simulate(seed, samples)).collect();
-            (recordings?, change::run(&seeds, progress)?, adaptation::run(&seeds, progress)?)
+            (recordings?, change::run(seeds, progress)?, adaptation::run(seeds, progress)?)
         }
         Some(logs) => {
-            if logs.test.is_some() {
-                logs.common_period()?;
-            }
             let recording = |(log, place)| {
-                Recording::from_log(request.seed.wrapping_add(place), log, logs.test.as_ref())
+                Recording::new(request.seed.wrapping_add(place), log, logs.test.as_ref())
             };
             (logs.training.iter().zip(0..).map(recording).collect(), Vec::new(), Vec::new())
         }
@@ -65,8 +67,8 @@ pub fn run(request: &Request, progress: &ProgressBar) -> Result<Tables> {
     Ok(Tables {
         origin: Origin::new(PAPER, request, request.quick && request.logs.is_none()),
         records: recordings.iter().map(Recording::row).collect(),
-        errors: grid::errors(&recordings, progress)?,
-        variants: grid::variants(&recordings, progress)?,
+        errors: grid::errors(&results, &recordings),
+        variants: grid::variants(&results, &recordings),
         signals: grid::signals(&recordings[0])?,
         published: tables::published()?,
         baselines,

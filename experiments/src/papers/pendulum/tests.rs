@@ -49,18 +49,15 @@ fn the_selected_models_have_the_prototypes_levels() {
 #[test]
 fn a_linear_model_beats_persistence() {
     let recordings: Vec<_> =
-        (0..RECORDS).map(|seed| Recording::simulate(seed, SAMPLES).unwrap()).collect();
+        (0..10).map(|seed| Recording::simulate(seed, SAMPLES).unwrap()).collect();
     for (variable, band) in
         VARIABLES.into_iter().zip([(2.5, 4.0), (2.9, 4.4), (1.85, 2.1), (1.3, 1.5)])
     {
         let linear = selected(variable, 0.999).linear();
         let ratio = |recording: &Recording| {
-            let (y, errors) = (
-                linear.measured(recording),
-                linear.fit(cell::Update::Stable, recording).unwrap().errors,
-            );
-            mean_square(recording.settled().map(|k| y[k] - y[k - 1]))
-                / mean_square(recording.settled().map(|k| errors[k]))
+            let (y, errors) = (linear.measured(recording), linear.fit(recording).unwrap().errors);
+            mean_square(recording.split.settled().map(|k| y[k] - y[k - 1]))
+                / mean_square(recording.split.settled().map(|k| errors[k]))
         };
         assert_within(variable, median(recordings.iter().map(ratio)), band);
     }
