@@ -11,6 +11,7 @@ pub mod output;
 pub mod parquet;
 mod resample;
 mod scan;
+pub(crate) mod selection;
 mod signal;
 pub mod source;
 mod span;

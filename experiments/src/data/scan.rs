@@ -7,8 +7,9 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::limits;
 use super::measurements::Measurements;
 use super::options::ReadOptions;
+use super::selection::{Selection, check_not_a_total};
 use super::signal::Signal;
-use super::source::{BadRow, Cell, Source};
+use super::source::{BadRow, Source};
 use super::time::Fault;
 use super::time::clock::{Clock, Times};
 
@@ -20,19 +21,8 @@ pub(super) struct Scan {
 }
 
 pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions) -> Result<Scan> {
-    let header = source.header();
-    let (signals, columns): (Vec<Signal>, Vec<usize>) =
-        signals.iter().map(|signal| signal.resolve(header)).collect::<Result<_>>()?;
-    let run = options.run.as_ref().map(|name| header.find(name)).transpose()?;
-    let time = match &options.time {
-        Some(name) => Some(header.find(name)?),
-        None => {
-            header.likely_times().find(|&column| !columns.contains(&column) && Some(column) != run)
-        }
-    };
-    // Where the signals are all that the file has, a row of empty cells is a sample that was lost.
-    let keeps_blank_rows =
-        time.is_none() && (0..header.names().len()).all(|column| columns.contains(&column));
+    let Selection { signals, columns, time, run, keeps_blank_rows } =
+        Selection::new(source.header(), signals, options)?;
     let mut scan = Scan {
         data: Measurements {
             columns: vec![Vec::new(); signals.len()],
@@ -41,7 +31,7 @@ pub(super) fn scan(mut source: Source, signals: &[Signal], options: &ReadOptions
             ..Measurements::default()
         },
         times: None,
-        time_name: time.map_or(String::new(), |column| header.names()[column].clone()),
+        time_name: time.map_or(String::new(), |column| source.header().names()[column].clone()),
     };
     let wanted = options.rows.as_ref().map_or(0..=usize::MAX, |span| span.rows());
     let most = limits::rows_for(columns.len());
@@ -190,21 +180,4 @@ fn runs_like_time(values: &[f64]) -> bool {
     let count = |moves: fn(&[f64]) -> bool| values.windows(2).filter(|pair| moves(pair)).count();
     let (rises, falls) = (count(|pair| pair[1] > pair[0]), count(|pair| pair[1] < pair[0]));
     rises + falls > 0 && 10 * rises.min(falls) <= rises.max(falls) + 10
-}
-
-/// A spreadsheet's row of totals would pass for a sample, since its label is in a column that is not read.
-#[inline]
-fn check_not_a_total(source: &Source) -> Result<()> {
-    if let Cell::Text(label @ [b'A'..=b'z', ..]) = source.cell(0) {
-        let label = label.strip_suffix(b":").unwrap_or(label);
-        ensure!(
-            !["total", "totals", "sum", "mean", "average"]
-                .iter()
-                .any(|word| label.eq_ignore_ascii_case(word.as_bytes())),
-            "{}: `{}` is a summary and no sample; delete the row, or leave it out with --rows",
-            source.place(0),
-            source.text(0)
-        );
-    }
-    Ok(())
 }

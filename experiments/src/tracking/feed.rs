@@ -74,7 +74,8 @@ impl Feed {
                 rows: Rows::Loaded { data: data.into(), next: 0 },
             });
         }
-        let (stream, signals) = Stream::open(path, signals, options)?;
+        let stream = Stream::open(path, signals, options)?;
+        let signals = stream.selection.signals.clone();
         Ok(Self { signals, faults: Faults::default(), rows: Rows::Streamed(stream.into()) })
     }
 

@@ -12,20 +12,23 @@ const JUMP: f64 = 1.7;
 /// The stream's rhythm and its present run.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Pace {
-    last_time: Option<f64>,
+    /// All that the last row's time may mean.
+    last_times: Vec<f64>,
     usual_step: f64,
     even_steps: u8,
     run: Option<String>,
 }
 
 impl Pace {
-    /// Takes a row's time, in any unit. Returns whether it breaks the rhythm.
-    pub(super) fn jumps_to(&mut self, time: f64) -> bool {
-        let Some(step) =
-            self.last_time.replace(time).map(|last| time - last).filter(|step| step.is_finite())
-        else {
-            return false;
-        };
+    /// Takes all that a row's time may mean, in any unit, or nothing if it is unknown. Returns whether every
+    /// meaning breaks the rhythm.
+    pub(super) fn jumps_to(&mut self, times: &[f64]) -> bool {
+        let steps =
+            times.iter().flat_map(|time| self.last_times.iter().map(move |last| time - last));
+        let surprise = |step: &f64| (step - self.usual_step).abs();
+        let step = steps.min_by(|a, b| surprise(a).total_cmp(&surprise(b)));
+        times.clone_into(&mut self.last_times);
+        let Some(step) = step.filter(|step| step.is_finite()) else { return false };
         if (step - self.usual_step).abs() < JITTER * self.usual_step {
             self.usual_step += (step - self.usual_step) / 8.0;
             self.even_steps = self.even_steps.saturating_add(1);
@@ -34,11 +37,6 @@ impl Pace {
         let jumps = self.even_steps >= STEADY && !(0.0..JUMP * self.usual_step).contains(&step);
         (self.usual_step, self.even_steps) = (step, 0);
         jumps
-    }
-
-    /// Takes note of a row whose time is not known.
-    pub(super) fn lose_time(&mut self) {
-        self.last_time = None;
     }
 
     /// Takes a row's cell of the run column. Returns whether a new run starts.

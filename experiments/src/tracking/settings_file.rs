@@ -23,6 +23,11 @@ pub fn load(path: &Path) -> Result<TrackerSettings> {
             text.parse().context("it is not a settings file, which is TOML")?;
         let version = table.remove("format_version").and_then(|version| version.as_integer());
         stored::check_version(version, FORMAT_VERSION, "settings")?;
+        for (_, value) in table.iter_mut() {
+            if let toml::Value::String(word) = value {
+                word.make_ascii_lowercase();
+            }
+        }
         let settings: TrackerSettings = table.try_into()?;
         settings.check()?;
         anyhow::Ok(settings)

@@ -7,6 +7,7 @@ use dynid_identifiers::online::MAX_VALUE;
 
 use super::feed::{Break, Faults, is_live};
 use super::pace::Pace;
+use crate::data::selection::{Selection, check_not_a_total};
 use crate::data::source::BadRow;
 use crate::data::time::clock::Clock;
 use crate::data::{ReadOptions, Signal, Source};
@@ -14,42 +15,24 @@ use crate::data::{ReadOptions, Signal, Source};
 pub(super) struct Stream {
     source: Source,
     options: ReadOptions,
-    columns: Vec<usize>,
-    time: Option<usize>,
-    time_is_number: Option<bool>,
-    run: Option<usize>,
+    pub selection: Selection,
+    clock: Option<Clock>,
+    /// All that the present row's time may mean.
+    times: Vec<f64>,
     count: usize,
 }
 
 impl Stream {
-    /// Also returns the signals under the file's own names.
-    pub fn open(
-        path: &Path,
-        signals: &[Signal],
-        options: &ReadOptions,
-    ) -> Result<(Self, Vec<Signal>)> {
+    pub fn open(path: &Path, signals: &[Signal], options: &ReadOptions) -> Result<Self> {
         let open = if is_live(path) { Source::live } else { Source::open };
         let mut source = open(path, &options.spelling)?;
-        let header = source.header();
-        let (signals, columns): (Vec<Signal>, Vec<usize>) =
-            signals.iter().map(|signal| signal.resolve(header)).collect::<Result<_>>()?;
-        let find = |name: &Option<String>| name.as_ref().map(|name| header.find(name)).transpose();
-        let run = find(&options.run)?;
-        let guess = || {
-            header.likely_times().find(|&column| !columns.contains(&column) && Some(column) != run)
-        };
-        let time = find(&options.time)?.or_else(|| guess().filter(|_| options.period.is_none()));
-        source.choose(&columns.iter().copied().chain(time).chain(run).collect::<Vec<_>>())?;
-        let stream = Self {
-            source,
-            options: options.clone(),
-            columns,
-            time,
-            time_is_number: None,
-            run,
-            count: 0,
-        };
-        Ok((stream, signals))
+        let mut selection = Selection::new(source.header(), signals, options)?;
+        // `--period` overrides a time column that was only guessed.
+        selection.time.take_if(|_| options.time.is_none() && options.period.is_some());
+        let Selection { columns, time, run, .. } = &selection;
+        source.choose(&columns.iter().chain(time).chain(run).copied().collect::<Vec<_>>())?;
+        let options = options.clone();
+        Ok(Self { source, options, selection, clock: None, times: Vec::new(), count: 0 })
     }
 
     /// Fills `values` from the next row, and says what lies before it.
@@ -66,7 +49,8 @@ impl Stream {
             }
             let fault = match self.source.advance() {
                 Ok(false) => return Ok(None),
-                Ok(true) => None,
+                Ok(true) if self.source.is_blank() && !self.selection.keeps_blank_rows => continue,
+                Ok(true) => check_not_a_total(&self.source).err(),
                 Err(error) if error.is::<BadRow>() => Some(error),
                 Err(error) => return Err(error),
             };
@@ -78,10 +62,10 @@ impl Stream {
         values.fill(f64::NAN);
         if let Some(fault) = fault {
             faults.count(&fault);
-            pace.lose_time();
+            pace.jumps_to(&[]);
             return Ok(Some(Break::None));
         }
-        for (value, &column) in values.iter_mut().zip(&self.columns) {
+        for (value, &column) in values.iter_mut().zip(&self.selection.columns) {
             match self.source.number(column) {
                 Ok(number) if number.abs() > MAX_VALUE => {
                     fault = Some(anyhow!(
@@ -95,39 +79,28 @@ impl Stream {
         }
         fault.inspect(|fault| faults.count(fault));
 
-        let jumps = match self.time() {
-            Some(time) => pace.jumps_to(time),
-            None => {
-                pace.lose_time();
-                false
-            }
-        };
-        if self.run.is_some_and(|column| pace.starts_run(&self.source.text(column))) {
+        let jumps = pace.jumps_to(self.times());
+        if self.selection.run.is_some_and(|column| pace.starts_run(&self.source.text(column))) {
             return Ok(Some(Break::NewRun));
         }
         faults.time_jumps += u64::from(jumps);
         Ok(Some(if jumps { Break::Gap } else { Break::None }))
     }
 
-    /// The row's time, in whatever unit, if it can be read.
-    fn time(&mut self) -> Option<f64> {
-        let (column, source) = (self.time?, &mut self.source);
-        if self.time_is_number.is_none() && !source.text(column).is_empty() {
-            let has_pattern = self
-                .options
-                .time_format
-                .as_ref()
-                .is_some_and(|format| format.to_string().contains('%'));
-            self.time_is_number = Some(!has_pattern && source.number(column).is_ok());
+    fn times(&mut self) -> &[f64] {
+        self.times.clear();
+        if let Some(column) = self.selection.time {
+            let ReadOptions { time_format, timezone, .. } = &self.options;
+            let clock = (self.clock).get_or_insert_with(|| {
+                Clock::new(&self.source, column, time_format.as_ref(), *timezone)
+            });
+            match clock.read(&mut self.source) {
+                Ok(()) => clock.take_last(&mut self.times),
+                // What the clock has concluded from an unreadable cell must not count against later ones.
+                Err(_) => self.clock = None,
+            }
         }
-        if self.time_is_number? {
-            return source.number(column).ok().filter(|time| !time.is_nan());
-        }
-        // A clock keeps every row that it reads, so each row gets its own.
-        let mut clock =
-            Clock::new(source, column, self.options.time_format.as_ref(), self.options.timezone);
-        clock.read(source).ok()?;
-        clock.finish().ok()?.seconds.pop()
+        &self.times
     }
 }
 

@@ -53,11 +53,12 @@ fn recovers(gain: f64, poles: &[Complex], dead_time: f64, flags: &str) {
 
     let linear = folder.linear("plant.json");
     assert_within(0.02, &linear["channels"][0]["gain"], gain);
+    // A third-order response starts below the noise, which leaves its start open by two samples.
+    let allowed = if poles.len() < 3 { 0.02 * dead_time } else { 0.201 };
     assert!(
-        (linear["channels"][0]["dead_time"].as_f64().unwrap() - dead_time).abs()
-            <= 0.02 * dead_time,
+        (linear["channels"][0]["dead_time"].as_f64().unwrap() - dead_time).abs() <= allowed,
         "{}",
-        linear["channels"]
+        folder.run("inspect plant.json").stdout
     );
     for pole in poles {
         let mut found = linear["poles"].as_array().unwrap().iter().map(|pole| &pole["s"]);
@@ -231,7 +232,8 @@ fn a_measured_filter_has_its_time_constant() {
 fn measured_impacts_have_their_resonances() {
     let files = [
         ("impact.npy", &["-u", "2", "-y", "3", "--time", "1"][..], 3669.0),
-        ("impact_labview.lvm", &["-u", "F", "-y", "m_1"], 21.116),
+        // At the file's own rate, the default lags are too few to part this mode from one at 19.7 Hz.
+        ("impact_labview.lvm", &["-u", "F", "-y", "m_1", "--resample", "4ms"], 21.116),
     ];
     for (file, columns, peak) in files {
         assert_within(

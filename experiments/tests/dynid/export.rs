@@ -53,21 +53,36 @@ fn compare(model: &Value, exported: &Value, target: Target, rows: usize) -> Stri
     let outputs = file.columns.output_names();
 
     for (horizon, argument) in [("free", None), ("1", Some("observe"))] {
-        let expected = folder.run(&format!("predict model.json rows.csv --horizon {horizon} --warmup 0")).succeeds().stdout;
+        let expected = folder
+            .run(&format!("predict model.json rows.csv --horizon {horizon} --warmup 0"))
+            .succeeds()
+            .stdout;
         let mut command = Command::new(&driver[0]);
-        command.args(&driver[1..]).args(argument).stdin(File::open(folder.path("rows.txt")).unwrap());
+        command
+            .args(&driver[1..])
+            .args(argument)
+            .stdin(File::open(folder.path("rows.txt")).unwrap());
         let printed = folder.execute(&mut command).succeeds().stdout;
-        let got: Vec<f64> = printed.split_whitespace().map(|value| value.parse().unwrap()).collect();
+        let got: Vec<f64> =
+            printed.split_whitespace().map(|value| value.parse().unwrap()).collect();
         assert!(got.len() == rows * outputs.len() && got.iter().all(|y| y.is_finite()));
         for (output, name) in outputs.iter().enumerate() {
-            let pairs = column(&expected, &format!("{name}_hat")).into_iter().zip(got[output..].iter().step_by(outputs.len()));
+            let pairs = column(&expected, &format!("{name}_hat"))
+                .into_iter()
+                .zip(got[output..].iter().step_by(outputs.len()));
             let pairs: Vec<_> = pairs.filter(|(expected, _)| !expected.is_nan()).collect();
-            let largest = |of: fn(&(f64, &f64)) -> f64| pairs.iter().map(of).fold(f64::MIN, f64::max);
-            let (error, range) = (largest(|(a, b)| (a - *b).abs()), largest(|(a, _)| *a) + largest(|(a, _)| -a));
+            let largest =
+                |of: fn(&(f64, &f64)) -> f64| pairs.iter().map(of).fold(f64::MIN, f64::max);
+            let (error, range) =
+                (largest(|(a, b)| (a - *b).abs()), largest(|(a, _)| *a) + largest(|(a, _)| -a));
             let tolerance = if target == Target::Float { 1e-3 } else { 1e-9 };
             // A time series at rest has no range of its own.
             let range = range.max(0.1 * file.model.scaling().outputs()[output].deviation);
-            assert!(pairs.len() + 1 >= rows && error <= tolerance * range, "{target:?}, horizon {horizon}: off by {error} of {range} in {model}");
+            println!("{target:?}: off by {:.1e} of the range", error / range);
+            assert!(
+                pairs.len() + 1 >= rows && error <= tolerance * range,
+                "{target:?}, horizon {horizon}: off by {error} of {range} in {model}"
+            );
         }
     }
     warnings
@@ -80,34 +95,68 @@ fn write_rows(folder: &Sandbox, file: &ModelFile, rows: usize) {
     let (mut u, mut lines) = (vec![0.0; inputs.len()], String::new());
     for row in 0..rows {
         if row % (rows / 40) == 0 {
-            let levels = scaling.inputs().iter().map(|scale| scale.restore(random.random_range(-2.6..2.6)));
+            let levels =
+                scaling.inputs().iter().map(|scale| scale.restore(random.random_range(-2.6..2.6)));
             u = levels.take(inputs.len()).collect();
         }
-        let y = scaling.outputs().iter().map(|scale| if random.random_bool(0.1) { f64::NAN } else { scale.restore(random.random_range(-1.0..1.0)) });
-        let given = u.iter().enumerate().map(|(input, &u)| if (row, input) == (rows / 2, 0) { f64::NAN } else { u });
+        let y = scaling.outputs().iter().map(|scale| {
+            if random.random_bool(0.1) {
+                f64::NAN
+            } else {
+                scale.restore(random.random_range(-1.0..1.0))
+            }
+        });
+        let given = u
+            .iter()
+            .enumerate()
+            .map(|(input, &u)| if (row, input) == (rows / 2, 0) { f64::NAN } else { u });
         lines += &(given.chain(y).map(|value| format!("{value} ")).collect::<String>() + "\n");
     }
     let header = [inputs.join(","), file.columns.output_names().join(",")].join(",");
-    let table = lines.lines().enumerate().map(|(row, line)| format!("{}{row}\n", line.replace(' ', ",")));
-    folder.write("rows.csv", format!("{},row\n{}", header.trim_start_matches(','), table.collect::<String>()));
+    let table =
+        lines.lines().enumerate().map(|(row, line)| format!("{}{row}\n", line.replace(' ', ",")));
+    folder.write(
+        "rows.csv",
+        format!("{},row\n{}", header.trim_start_matches(','), table.collect::<String>()),
+    );
     folder.write("rows.txt", lines);
 }
 
 /// Exports and compiles. Returns the command that runs the result, and the export's warnings.
 fn build(folder: &Sandbox, target: Target) -> (Vec<String>, String) {
     if target == Target::Python {
-        let warnings = folder.run("export exported.json --to python --name plant -o plant.py").succeeds().stderr;
+        let warnings = folder
+            .run("export exported.json --to python --name plant -o plant.py")
+            .succeeds()
+            .stderr;
         folder.write("drive.py", include_str!("../data/drive.py"));
         return (["python3", "-Werror", "drive.py"].map(String::from).into(), warnings);
     }
     let (flag, real) = if target == Target::Float { ("--float", "float") } else { ("", "double") };
-    let warnings = folder.run(&format!("export exported.json --to c {flag} --name plant -o plant.h")).succeeds().stderr;
-    folder.write("other.h", folder.run("export exported.json --to c --name other").succeeds().stdout);
+    let warnings = folder
+        .run(&format!("export exported.json --to c {flag} --name plant -o plant.h"))
+        .succeeds()
+        .stderr;
+    folder
+        .write("other.h", folder.run("export exported.json --to c --name other").succeeds().stdout);
     folder.write("drive.c", include_str!("../data/drive.c"));
     let mut compiler = Command::new("cc");
-    compiler.args(["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-O1", "drive.c", "-o", "drive", "-lm"]);
+    compiler.args([
+        "-std=c99",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-pedantic",
+        "-O1",
+        "drive.c",
+        "-o",
+        "drive",
+        "-lm",
+    ]);
     // Without a warning, single precision must not fall back on double anywhere.
-    compiler.args(warnings.is_empty().then_some("-Wdouble-promotion")).arg(format!("-DREAL={real}"));
+    compiler
+        .args(warnings.is_empty().then_some("-Wdouble-promotion"))
+        .arg(format!("-DREAL={real}"));
     folder.execute(&mut compiler).succeeds();
     (vec![folder.path("drive").display().to_string()], warnings)
 }
@@ -120,7 +169,9 @@ fn written_models_match(target: Target) {
 
 fn fitted_models_match(targets: &[Target]) {
     let folder = plant::fitted();
-    folder.run("fit train.csv -u volts -y speed --family state-space --effort quick -o networks.json").succeeds();
+    folder
+        .run("fit train.csv -u volts -y speed --family state-space --effort quick -o networks.json")
+        .succeeds();
     for name in ["model.json", "networks.json"] {
         let model = serde_json::from_str(&folder.read(name)).unwrap();
         targets.iter().for_each(|&target| _ = compare(&model, &model, target, 400));
@@ -134,10 +185,18 @@ fn any_name_is_harmless(target: Target) {
         ["Temp (°C)", "temp c", "温度", "\u{202e}\u{2028}🌡", "int"],
         [&long, &long[1..], "1", "/*/", "self"],
     ];
-    for (names, model) in names.iter().zip([models::polynomial("volterra"), models::polynomial("chebyshev"), models::median(3)]) {
+    for (names, model) in names.iter().zip([
+        models::polynomial("volterra"),
+        models::polynomial("chebyshev"),
+        models::median(3),
+    ]) {
         let (mut renamed, mut names) = (model.clone(), names.iter());
         for role in ["inputs", "outputs"] {
-            renamed[role].as_array_mut().unwrap().iter_mut().for_each(|signal| signal["column"] = json!(names.next()));
+            renamed[role]
+                .as_array_mut()
+                .unwrap()
+                .iter_mut()
+                .for_each(|signal| signal["column"] = json!(names.next()));
         }
         compare(&model, &renamed, target, 80);
     }
@@ -182,7 +241,11 @@ fn any_column_name_gives_valid_python() {
 fn single_precision_gives_way_only_where_poles_near_one_need_double() {
     for (pole, in_double) in [(0.95, false), (0.998, true), (0.9995, true)] {
         let model = models::double_pole(pole, 40_000);
-        assert_eq!(compare(&model, &model, Target::Float, 20_000).contains("computes in double"), in_double, "{pole}");
+        assert_eq!(
+            compare(&model, &model, Target::Float, 20_000).contains("computes in double"),
+            in_double,
+            "{pole}"
+        );
     }
 }
 
@@ -190,9 +253,12 @@ fn single_precision_gives_way_only_where_poles_near_one_need_double() {
 fn wrong_calls_are_refused() {
     let folder = Sandbox::new();
     let mut model = models::double_pole(0.5, 10);
-    model["model"]["narx"]["scaling"]["outputs"][0] = json!({ "mean": 1e7, "deviation": 1, "min": 1e7 - 2.0, "max": 1e7 + 2.0 });
+    model["model"]["narx"]["scaling"]["outputs"][0] =
+        json!({ "mean": 1e7, "deviation": 1, "min": 1e7 - 2.0, "max": 1e7 + 2.0 });
     folder.write("model.json", model.to_string());
-    folder.run("export model.json --to c --float").fails(1, &["cannot resolve `y0`", "without --float"]);
+    folder
+        .run("export model.json --to c --float")
+        .fails(1, &["cannot resolve `y0`", "without --float"]);
     folder.run("export model.json --to python --float").fails(2, &["--float is for --to c"]);
     folder.run("export model.json --to c --name 2nd").fails(2, &["2nd", "letter"]);
     folder.run("export model.json --to python --name none").fails(2, &["`None` is taken"]);

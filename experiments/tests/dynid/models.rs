@@ -17,17 +17,18 @@ fn scaling(inputs: usize, outputs: usize) -> Value {
 /// A file around `model`, with the columns `u0`, `u1`, … and `y0`, `y1`, …, half a second apart.
 fn file(inputs: usize, outputs: usize, model: Value) -> Value {
     let mut file: Value = serde_json::from_str(include_str!("../data/version1.json")).unwrap();
-    let named = |role: char, count| (0..count).map(|index| json!({ "column": format!("{role}{index}") })).collect();
-    (file["inputs"], file["outputs"], file["model"]) = (named('u', inputs), named('y', outputs), model);
+    let named = |role: char, count| {
+        (0..count).map(|index| json!({ "column": format!("{role}{index}") })).collect()
+    };
+    (file["inputs"], file["outputs"], file["model"]) =
+        (named('u', inputs), named('y', outputs), model);
     file["training"]["left_out"] = json!(vec![&file["training"]["left_out"][0]; outputs]);
     file
 }
 
 /// An equation of standardised values.
 pub fn equation(constant: f64, terms: &[(f64, &[Factor])], gains: &[f64]) -> Value {
-    let factor = |&(role, index, lag, degree): &Factor| {
-        json!({ "column": { (if role == 'u' { "input" } else { "output" }): index }, "lag": lag, "degree": degree })
-    };
+    let factor = |&(role, index, lag, degree): &Factor| json!({ "column": { (if role == 'u' { "input" } else { "output" }): index }, "lag": lag, "degree": degree });
     let term = |&(weight, factors): &(f64, &[Factor])| json!({ "weight": weight, "factors": factors.iter().map(factor).collect::<Value>() });
     let terms: Value = [(constant, &[][..])].iter().chain(terms).map(term).collect();
     json!({ "terms": terms, "gains": gains, "saturates": [false, false] })
@@ -40,13 +41,25 @@ pub fn narx(inputs: usize, basis: &str, settling_steps: usize, equations: &[Valu
 }
 
 /// A stable network with random weights, which reads each input with its delay.
-pub fn network(seed: u64, delays: &[usize], outputs: usize, states: usize, units: usize, unit: &str) -> Value {
+pub fn network(
+    seed: u64,
+    delays: &[usize],
+    outputs: usize,
+    states: usize,
+    units: usize,
+    unit: &str,
+) -> Value {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut draw = |count: usize, size: f64| (0..count).map(|_| random.random_range(-size..size)).collect::<Vec<f64>>();
+    let mut draw = |count: usize, size: f64| {
+        (0..count).map(|_| random.random_range(-size..size)).collect::<Vec<f64>>()
+    };
     let signals = 1 + delays.len() + states;
-    let weights = [draw((states + outputs) * (signals + units), 0.3), draw(units * signals, 0.3)].concat();
-    let feeds = delays.iter().enumerate().map(|(input, delay)| json!({ "input": input, "delay": delay }));
-    let shape = json!({ "states": states, "inputs": delays.len(), "outputs": outputs, "units": units });
+    let weights =
+        [draw((states + outputs) * (signals + units), 0.3), draw(units * signals, 0.3)].concat();
+    let feeds =
+        delays.iter().enumerate().map(|(input, delay)| json!({ "input": input, "delay": delay }));
+    let shape =
+        json!({ "states": states, "inputs": delays.len(), "outputs": outputs, "units": units });
     let noise = vec![json!({ "deviation": 0.1, "correlation": 0.5 }); outputs];
     json!({
         "feeds": feeds.collect::<Value>(),
@@ -57,7 +70,8 @@ pub fn network(seed: u64, delays: &[usize], outputs: usize, states: usize, units
 }
 
 pub fn state_space(inputs: usize, outputs: usize, members: &[Value]) -> Value {
-    let model = json!({ "scaling": scaling(inputs, outputs), "settling_steps": 60, "members": members });
+    let model =
+        json!({ "scaling": scaling(inputs, outputs), "settling_steps": 60, "members": members });
     file(inputs, outputs, json!({ "state-space": model }))
 }
 
@@ -70,14 +84,23 @@ pub fn polynomial(basis: &str) -> Value {
         (-0.04, &[('u', 2, 7, 4)]),
         (0.03, &[('y', 1, 2, 1), ('u', 0, 1, 2), ('u', 2, 6, 1)]),
     ];
-    let second: [(f64, &[Factor]); 3] = [(0.5, &[('y', 1, 1, 1)]), (0.4, &[('y', 0, 2, 1)]), (-0.02, &[('y', 1, 1, 3)])];
-    narx(3, basis, 150, &[equation(0.1, &first, &[0.6, 0.3, -0.1, 0.05]), equation(-0.2, &second, &[1.0])])
+    let second: [(f64, &[Factor]); 3] =
+        [(0.5, &[('y', 1, 1, 1)]), (0.4, &[('y', 0, 2, 1)]), (-0.02, &[('y', 1, 1, 3)])];
+    narx(
+        3,
+        basis,
+        150,
+        &[equation(0.1, &first, &[0.6, 0.3, -0.1, 0.05]), equation(-0.2, &second, &[1.0])],
+    )
 }
 
 /// Two poles at `pole`, and a gain of 1 between standardised values.
 pub fn double_pole(pole: f64, settling_steps: usize) -> Value {
-    let terms: [(f64, &[Factor]); 3] =
-        [(2.0 * pole, &[('y', 0, 1, 1)]), (-pole * pole, &[('y', 0, 2, 1)]), ((1.0 - pole).powi(2), &[('u', 0, 1, 1)])];
+    let terms: [(f64, &[Factor]); 3] = [
+        (2.0 * pole, &[('y', 0, 1, 1)]),
+        (-pole * pole, &[('y', 0, 2, 1)]),
+        ((1.0 - pole).powi(2), &[('u', 0, 1, 1)]),
+    ];
     narx(1, "volterra", settling_steps, &[equation(0.0, &terms, &[1.0, 0.99])])
 }
 

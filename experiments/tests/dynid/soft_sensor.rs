@@ -16,7 +16,7 @@ const TRACK: &str = "track plant.csv -u 2,3,4,5,6,7,8,9,10,11,12,13,14,15 -y qua
 #[test]
 fn halves_the_error_of_holding_the_last_value() {
     let folder = Sandbox::new();
-    for (seed, delay) in [(2, 0), (3, 0), (4, 45)] {
+    for (seed, delay) in (1..=8).zip([30, 0, 45].into_iter().cycle()) {
         folder.write("plant.csv", historian::export(delay, seed));
         let summary = summary(&folder, &format!("{TRACK} --output-delay {delay}"));
         println!("seed {seed}: {}", ratio(&summary, "quality"));
@@ -39,6 +39,15 @@ fn halves_the_error_of_holding_the_last_value() {
             (rmse / summary["outputs"]["quality"]["rmse"].as_f64().unwrap() - 1.0).abs() < 1e-12
         );
     }
+}
+
+#[test]
+fn residuals_an_hour_apart_are_not_called_white() {
+    let folder = crate::plant::fitted();
+    let line = |k: usize, u, y| format!("{u},{}", if k.is_multiple_of(60) { y } else { f64::NAN });
+    folder.write("sparse.csv", crate::plant::file("volts,speed", 3000, 1, line));
+    let printed = folder.run("validate model.json sparse.csv").succeeds().stdout;
+    assert!(printed.contains("no residuals close enough"), "{printed}");
 }
 
 #[test]

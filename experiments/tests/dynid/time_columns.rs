@@ -2,7 +2,9 @@
 
 use chrono::{DateTime, Datelike, Timelike};
 
+use crate::plant;
 use crate::reading::{assert_refused, read, shown};
+use crate::sandbox::Sandbox;
 
 /// A file whose `y` counts its rows.
 fn with_times(header: &str, times: impl IntoIterator<Item: ToString>) -> String {
@@ -166,4 +168,28 @@ fn date_times_across_a_clock_change_are_plain_seconds() {
             assert_eq!((data.period, data.records.len()), (Some(period as f64), 1));
         }
     }
+}
+
+#[test]
+fn date_times_across_a_clock_change_give_the_model_of_plain_seconds() {
+    let instant = |row: usize| 1_729_990_800 + 900 * (row as i64 - 60);
+    let local = |row| {
+        DateTime::from_timestamp(instant(row), 0).unwrap().with_timezone(&chrono_tz::Europe::Berlin)
+    };
+    let fit = |stamp: &dyn Fn(usize) -> String, flags: &str| {
+        let folder = Sandbox::new();
+        let line = |row, u, y| format!("{},{u},{y}", stamp(row));
+        folder.write("log.csv", plant::file("time,u,y", 120, 1, line));
+        folder.run(&format!("fit log.csv -u u -y y --family linear -o m.json {flags}")).succeeds();
+        folder.run("inspect m.json --json").succeeds().stdout
+    };
+    let plain = fit(&|row| (900 * row).to_string(), "");
+    assert_eq!(fit(&|row| local(row).to_rfc3339(), ""), plain);
+    let european = |row| local(row).format("%d.%m.%Y %H:%M").to_string();
+    assert_eq!(fit(&european, "--timezone Europe/Berlin"), plain);
+    let serial = |row| local(row).naive_local().and_utc().timestamp() as f64 / 86400.0 + 25569.0;
+    assert_eq!(
+        fit(&|row| serial(row).to_string(), "--timezone Europe/Berlin --time-format excel"),
+        plain
+    );
 }

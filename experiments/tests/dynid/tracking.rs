@@ -93,6 +93,10 @@ fn a_damaged_state_is_refused_and_so_is_another_job() {
     let folder = with_log(&plant::log(50, 1, 0.5));
     folder.run(&format!("{TRACK} --save-state s.json")).succeeds();
     folder.run(&format!("{TRACK} --resume s.json")).succeeds();
+    folder.write("upper.csv", folder.read("log.csv").to_uppercase());
+    assert!(
+        folder.run("track upper.csv --resume s.json").succeeds().stdout.starts_with("speed_hat")
+    );
     folder.run("track log.csv --resume s.json --lags 3").fails(2, &["keeps its settings"]);
     folder
         .run("track log.csv --resume s.json -u speed -y volts")
@@ -190,6 +194,35 @@ fn no_lag_is_learnt_across_a_gap_or_a_new_run() {
         (column(&folder.read("out.csv"), "speed_hat"), column(&folder.read("log.csv"), "speed"));
     assert!(predicted[370].is_nan());
     assert!((202..370).chain(372..440).all(|row| (predicted[row] - measured[row]).abs() < 1e-3));
+}
+
+#[test]
+fn a_new_day_or_a_clock_change_is_no_jump_in_time() {
+    let jumps = |stamps: &[&str], flags: &str| {
+        let line = |k: usize, u, y| format!("{},{u},{y}", stamps[k]);
+        let folder = with_log(&plant::file("time,volts,speed", stamps.len(), 1, line));
+        summary(&folder, &format!("{TRACK} {flags}"))["time_jumps"].as_u64().unwrap()
+    };
+    let night = ["21:30", "22:00", "22:30", "23:00", "23:30", "00:00", "00:30"];
+    assert_eq!(jumps(&night, ""), 0);
+    for days in [["03/12", "03/13"], ["03/04", "03/05"], ["04/03", "05/03"]] {
+        let stamps = night.map(|time| format!("{}/2024 {time}", days[usize::from(time < "12")]));
+        assert_eq!(jumps(&stamps.each_ref().map(String::as_str), ""), 0, "{days:?}");
+    }
+    let autumn = ["0:30", "1:00", "1:30", "2:00", "2:30", "2:00", "2:30", "3:00"];
+    let autumn = autumn.map(|time| format!("27.10.2024 {time}"));
+    let autumn = autumn.each_ref().map(String::as_str);
+    assert_eq!([jumps(&autumn, "--timezone Europe/Berlin"), jumps(&autumn, "")], [0, 1]);
+}
+
+#[test]
+fn a_spreadsheets_extra_rows_are_not_learnt_from() {
+    let log = plant::log(60, 1, 0.5);
+    let clean = with_log(&log).run(TRACK).succeeds().stdout;
+    let folder = with_log(&(log.replace("\n10,", "\n,,\n10,") + "Total,3,4\n"));
+    let summary = summary(&folder, TRACK);
+    assert!(folder.read("out.csv").starts_with(&clean));
+    assert_eq!([&summary["bad_lines"], &summary["outputs"]["speed"]["values"]], [1, 59]);
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn track_gets_the_reported_error_and_the_unseen_part_steers_nothing() {
         plant::file("volts,speed", 1000, 1, line)
     };
     let folder = Sandbox::new();
-    for estimator in ["rls", "ukf --optimizer de"] {
+    for estimator in ["rls", "ukf --optimizer pso"] {
         let flags =
             format!("-u volts -y speed --degree 2 --evaluations 60 --estimator {estimator}");
         folder.write("log.csv", log(5.0));
@@ -81,7 +81,7 @@ fn a_settings_file_is_checked() {
     let track = |flags: &str| folder.run(&format!("track log.csv -u volts -y speed {flags}"));
     folder.write(
         "s.toml",
-        "format_version = 1\nestimator = \"rls\"\nadapt = false\nlags = 3\nforgetting = 1\n",
+        "format_version = 1\nestimator = \"RLS\"\nadapt = false\nlags = 3\nforgetting = 1\n",
     );
     assert!(
         track("--settings s.toml --lags 1").succeeds().stdout

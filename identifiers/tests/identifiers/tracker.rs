@@ -114,6 +114,15 @@ fn finds_its_scales_after_a_quiet_start_and_ignores_a_spike() {
 }
 
 #[test]
+fn two_early_sparse_values_with_nearly_the_same_input_cause_no_wild_prediction() {
+    let mut rows = sparse(&plant(70, |_| 0.4));
+    rows[..8].iter_mut().zip(0..).for_each(|(row, k)| row[0] = 0.5 + 1e-6 * f64::from(k));
+    let mut tracker = Tracker::new(1, 1, &TrackerSettings::default()).unwrap();
+    let largest = rows.iter().map(|row| row[1].abs()).fold(0.0, f64::max);
+    assert!(predictions(&mut tracker, &rows)[1..].iter().all(|y| y.abs() < 2.0 * largest));
+}
+
+#[test]
 fn the_equation_gives_the_prediction_in_the_users_units() {
     let rows: Vec<_> =
         plant(3000, |_| 0.4).iter().map(|[u, y]| [10.0 * u + 5.0, y + 2.0]).collect();

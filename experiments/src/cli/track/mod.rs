@@ -123,14 +123,16 @@ fn open(args: &mut Args) -> Result<(State, Feed)> {
     let (inputs, outputs) = feed.signals.split_at(wanted.inputs.len());
     let columns = Columns { inputs: inputs.to_vec(), outputs: outputs.to_vec() };
     ensure!(
-        args.resume.is_none() || columns == state.columns,
+        args.resume.is_none() || [&wanted, &columns].contains(&&state.columns),
         WrongCall(format!(
             "the saved state is of the inputs `{}` and the outputs `{}`; leave out -u and -y",
             state.columns.input_names().join(","),
             state.columns.output_names().join(",")
         ))
     );
-    state.columns = columns;
+    if args.resume.is_none() {
+        state.columns = columns;
+    }
     Ok((state, feed))
 }
 

@@ -40,7 +40,7 @@ impl Session<'_> {
     pub fn follow(&mut self, predictions: &mut Sink, mut weights: Option<&mut Sink>) -> Result<()> {
         let name = || self.args.file.display().to_string();
         let (mut values, mut outcomes) = (vec![0.0; self.feed.signals.len()], Vec::new());
-        let mut saved = Instant::now();
+        let (mut saved, mut warned) = (Instant::now(), false);
         while let Some(row) =
             self.feed.next(&mut values, &mut self.state.pace).with_context(name)?
         {
@@ -64,6 +64,11 @@ impl Session<'_> {
             }
             self.record(y, &outcomes, weights.as_deref_mut())?;
             if self.live {
+                // The summary may never come.
+                if let Some(fault) = self.feed.faults.first.as_ref().filter(|_| !warned) {
+                    console::warn(format_args!("{fault}; such lines are stepped over"));
+                    warned = true;
+                }
                 predictions.flush()?;
                 weights.as_deref_mut().map(Sink::flush).transpose()?;
                 if let Some(path) =

@@ -203,6 +203,28 @@ impl Clock {
         }
     }
 
+    /// Takes back the row that was last read, and adds to `times` all that it may mean.
+    ///
+    /// A stream cannot wait for later rows to settle the order of day and month, the day, or the hour that comes twice.
+    pub fn take_last(&mut self, times: &mut Vec<f64>) {
+        let is_serial = matches!(self.format, Some(Format::Serial));
+        for time in self.readings.iter_mut().filter_map(|(_, column)| column.pop()) {
+            let (kind, time) = match self.kind {
+                Some(Kind::Number) if is_serial => (Some(Kind::Local), calendar::from_serial(time)),
+                kind => (kind, time),
+            };
+            match (kind, self.zone) {
+                (Some(Kind::TimeOfDay), _) => times.extend([time, time + DAY]),
+                (Some(Kind::Local), Some(zone)) => {
+                    let offsets = zone::offsets(time, zone);
+                    let both = [offsets.earliest(), offsets.latest()];
+                    times.extend(both.into_iter().flatten().map(|offset| time - offset));
+                }
+                _ => times.push(time),
+            }
+        }
+    }
+
     /// The seconds of every row that was read.
     pub fn finish(mut self) -> Result<Times, Fault> {
         let at_start = |message| Fault { row: 0, message };

@@ -13,6 +13,12 @@ fn on_the_clock(seconds: f64) -> NaiveDateTime {
     DateTime::from_timestamp(seconds.floor() as i64, 0).unwrap_or_default().naive_utc()
 }
 
+/// The seconds by which the zone's clock is ahead of UTC when it shows `time`.
+pub(super) fn offsets(time: f64, zone: Tz) -> MappedLocalTime<f64> {
+    let offsets = zone.offset_from_local_datetime(&on_the_clock(time));
+    offsets.map(|offset| f64::from(offset.fix().local_minus_utc()))
+}
+
 /// Turns a local clock's seconds into UTC. In the hour that comes twice, the order of the rows decides.
 pub(crate) fn to_utc(times: &mut [f64], zone: Tz) -> Result<(), Fault> {
     let mut previous = f64::NEG_INFINITY;
@@ -21,8 +27,7 @@ pub(crate) fn to_utc(times: &mut [f64], zone: Tz) -> Result<(), Fault> {
         // Offsets change on a whole minute.
         let minute = (*time / 60.0).floor();
         if minute != looked_up.0 {
-            let offsets = zone.offset_from_local_datetime(&on_the_clock(*time));
-            looked_up = (minute, offsets.map(|offset| f64::from(offset.fix().local_minus_utc())));
+            looked_up = (minute, offsets(*time, zone));
         }
         *time -= match looked_up.1 {
             MappedLocalTime::Single(offset) => offset,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use dynid_identifiers::{Correlation, Horizon};
 use maud::{Markup, html};
 
-use super::findings::{Findings, peak};
+use super::findings::{Findings, is_untested, peak};
 use crate::report::page::figure;
 use crate::report::plot::{Chart, stack, time_axis};
 
@@ -110,8 +110,6 @@ pub(super) fn correlations(findings: &Findings, output: usize) -> Markup {
         "At positive lags the input comes first, so dots outside show an effect that the model lacks; at negative lags, feedback."
         @if inputs.len() > MOST_DRAWN { " Only the " (MOST_DRAWN) " inputs that correlate most are drawn." }
     };
-    figure(
-        &stack([chart("with itself", &figures.autocorrelation)].into_iter().chain(cross)),
-        caption,
-    )
+    let own = Some(&figures.autocorrelation).filter(|own| !is_untested(own));
+    figure(&stack(own.map(|own| chart("with itself", own)).into_iter().chain(cross)), caption)
 }

@@ -101,6 +101,11 @@ impl Findings<'_> {
     pub fn diagnosis(&self, output: usize) -> Vec<String> {
         let (name, figures) = (&self.columns.outputs[output], &self.validation.outputs[output]);
         let mut sentences = vec![match beyond_chance(&figures.autocorrelation) {
+            None if is_untested(&figures.autocorrelation) => {
+                format!(
+                    "`{name}` has no residuals close enough in time to test whether they are white."
+                )
+            }
             None => format!(
                 "The residual of `{name}` is white: its autocorrelation is what chance gives."
             ),
@@ -118,6 +123,11 @@ impl Findings<'_> {
         }
         sentences
     }
+}
+
+/// Whether no two residuals lie within the lags of an autocorrelation, as with a sparse output.
+pub(super) fn is_untested(autocorrelation: &Correlation) -> bool {
+    autocorrelation.values.iter().all(|&value| value == 0.0)
 }
 
 /// The lag and value of the correlation that is largest in size.

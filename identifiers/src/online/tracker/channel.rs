@@ -12,6 +12,8 @@ const MOST_LEAD: i32 = 20;
 const JUDGED_OVER: f64 = 10.0;
 /// It loses trust when its squared error is this many times that of holding. One value counts at most twice that.
 const DISTRUST: f64 = 2.0;
+/// Scales from fewer sparse values can be far too narrow, and the predictions wild, so the last value is held.
+const FEWEST_SPARSE: u64 = 6;
 
 #[derive(Clone, Debug)]
 pub(super) struct Channel {
@@ -77,10 +79,12 @@ impl Channel {
     /// Predicts a row. Returns the prediction, and the dense network's own.
     pub fn predict(&mut self, dense: &[f64], sparse: &[f64]) -> (f64, f64) {
         let (own, held) = (self.dense.predict(dense), self.state.last_value.unwrap_or(f64::NAN));
-        let prediction = match self.state.trusted {
-            _ if self.is_sparse() => self.sparse.predict(sparse),
-            true => own,
-            false => held,
+        let has_scales =
+            self.sparse.design.axes.is_some() || self.sparse.state.samples >= FEWEST_SPARSE;
+        let prediction = match self.is_sparse() {
+            true if has_scales => self.sparse.predict(sparse),
+            false if self.state.trusted => own,
+            _ => held,
         };
         let prediction = if prediction.is_nan() { held } else { prediction };
         let (variables, guesses) = self.state.pending.push().split_at_mut(sparse.len());
