@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 
 const USAGE: &str = "\
 usage: cargo xtask reproduce [pendulum|arm] [--quick] [--seed N] [--out DIR] [--data FILE...] [--help]
-       cargo xtask bench [FILTER] [--json]
+       cargo xtask bench [FILTER...] [--json] [--data DIR]
+       cargo xtask bench commands [FILTER]
        cargo xtask bench accuracy --data DIR [FILTER] [--small] [--no-peers]";
 
 fn main() -> Result<ExitCode> {
@@ -18,6 +19,9 @@ fn main() -> Result<ExitCode> {
         Some("reproduce") => dynid(&args),
         Some("bench") if args.get(1).is_some_and(|word| word == "accuracy") => {
             accuracy::run(&args[2..]).map(|()| ExitCode::SUCCESS)
+        }
+        Some("bench") if args.get(1).is_some_and(|word| word == "commands") => {
+            bench::commands(&args[2..]).map(|()| ExitCode::SUCCESS)
         }
         Some("bench") => bench::run(&args[1..]).map(|()| ExitCode::SUCCESS),
         Some("help" | "--help" | "-h") => {

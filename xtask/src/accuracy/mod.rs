@@ -1,7 +1,7 @@
 //! `cargo xtask bench accuracy`: free-run errors of the default fit on measured systems, beside its peers'.
 
 mod sides;
-mod systems;
+pub mod systems;
 
 use std::io::{Write, stdout};
 use std::path::PathBuf;

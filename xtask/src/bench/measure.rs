@@ -1,59 +1,118 @@
 //! One comparison.
 //!
-//! Each side is a program, called as `PROGRAM FILE ARGUMENT...`. FILE holds the input as native `f64` values. The
-//! program repeats its work for 50 ms and prints numbers, one to a line: the seconds of its fastest pass, then its answer.
+//! Each side is a program, called as `PROGRAM SIDE INPUT WORK SETTING...` in a folder for scratch files. INPUT is a file
+//! of native `f64` values or a folder of CSV files. The program repeats its work for 50 ms and prints numbers, one to a
+//! line: the seconds for one step of its fastest pass, then its answer.
 
+use std::io::read_to_string;
 use std::path::Path;
-use std::process::Command;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use wait4::Wait4;
 
-use super::programs::{OURS, Program, Programs, output};
+use super::inputs::Input;
+use super::programs::{Program, Programs};
 
-/// The sides take this many turns each, so that a busy spell on the machine hits both.
+/// The sides take turns, so that a busy spell on the machine hits all: this many, or as many as start in this time.
 const ROUNDS: usize = 7;
+const PATIENCE: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub name: &'static str,
+    pub program: Program,
+    pub threads: usize,
+}
+
+pub enum Check {
+    /// The largest allowed |ours − peer's| / (1 + |peer's|) in the answers.
+    Within(f64),
+    /// The answers are errors, and ours count only if none is above the peer's.
+    NoWorse,
+}
 
 pub struct Case {
     pub name: String,
-    pub peer: Program,
-    pub arguments: Vec<String>,
-    pub input: Box<dyn Fn() -> Vec<f64>>,
-    /// The steps in a pass. Times are reported per step.
-    pub steps: usize,
-    /// The largest allowed |ours − peer's| / (1 + |peer's|) in the answers.
-    pub tolerance: f64,
+    pub input: Input,
+    /// The work and its settings.
+    pub arguments: String,
+    /// The first whose answer counts is reported.
+    pub ours: Vec<Side>,
+    /// The fastest is reported.
+    pub peers: Vec<Side>,
+    pub check: Check,
 }
 
-/// Seconds per step.
 pub struct Timing {
-    pub ours: f64,
-    pub peer: f64,
+    pub side: &'static str,
+    /// For one step.
+    pub seconds: f64,
+    /// The peak memory of the process.
+    pub bytes: u64,
+    answer: Vec<f64>,
+}
+
+pub struct Row {
+    pub case: String,
+    pub ours: Option<Timing>,
+    pub peer: Timing,
 }
 
 impl Case {
-    pub fn measure(&self, programs: &mut Programs) -> Result<Timing> {
-        let (ours, peer) = (programs.built(&OURS)?, programs.built(&self.peer)?);
-        let file = programs.folder.join("input.f64");
-        let bytes: Vec<u8> = (self.input)().into_iter().flat_map(f64::to_ne_bytes).collect();
-        std::fs::write(&file, bytes).with_context(|| format!("cannot write {}", file.display()))?;
-
-        let mut best = Timing { ours: f64::INFINITY, peer: f64::INFINITY };
-        for _ in 0..ROUNDS {
-            let ((our_time, our_answer), (peer_time, peer_answer)) =
-                (self.run(&ours, &file)?, self.run(&peer, &file)?);
-            agree(&our_answer, &peer_answer, self.tolerance)?;
-            best = Timing { ours: best.ours.min(our_time), peer: best.peer.min(peer_time) };
+    pub fn measure(&self, programs: &mut Programs) -> Result<Row> {
+        for side in self.ours.iter().chain(&self.peers) {
+            programs.command(side.program)?;
         }
-        Ok(best)
+        let input = self.input.prepare(&programs.folder)?;
+        let (start, mut ours, mut peers) = (Instant::now(), Vec::new(), Vec::new());
+        for _ in (0..ROUNDS).take_while(|_| start.elapsed() < PATIENCE) {
+            for side in &self.peers {
+                peers.push(self.run(side, programs, &input)?);
+            }
+            for side in &self.ours {
+                let timing = self.run(side, programs, &input)?;
+                if self.counts(&timing, &peers[peers.len() - self.peers.len()..])? {
+                    ours.push(timing);
+                    break;
+                }
+            }
+        }
+        let fastest =
+            |all: Vec<Timing>| all.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let peer = fastest(peers).context("there is no peer")?;
+        Ok(Row { case: self.name.clone(), ours: fastest(ours), peer })
     }
 
-    fn run(&self, program: &Path, file: &Path) -> Result<(f64, Vec<f64>)> {
-        let text = output(Command::new(program).arg(file).args(&self.arguments))?;
-        let numbers: Vec<f64> = text.lines().map(str::parse).collect::<Result<_, _>>()?;
-        let (seconds, answer) = numbers
-            .split_first()
-            .with_context(|| format!("{} printed nothing", program.display()))?;
-        Ok((seconds / self.steps as f64, answer.to_vec()))
+    fn counts(&self, ours: &Timing, peers: &[Timing]) -> Result<bool> {
+        let mut counts = true;
+        for Timing { side, answer, .. } in peers {
+            match self.check {
+                Check::Within(tolerance) => {
+                    agree(&ours.answer, answer, tolerance).context(*side)?
+                }
+                Check::NoWorse => {
+                    eprintln!("errors: {} {:.6?}, {side} {answer:.6?}", ours.side, ours.answer);
+                    counts &= no_worse(&ours.answer, answer);
+                }
+            }
+        }
+        Ok(counts)
+    }
+
+    fn run(&self, side: &Side, programs: &mut Programs, input: &Path) -> Result<Timing> {
+        let mut command = programs.command(side.program)?;
+        command.arg(side.name).arg(input).args(self.arguments.split(' ')).stdout(Stdio::piped());
+        let mut child = command.env("RAYON_NUM_THREADS", side.threads.to_string()).spawn()?;
+        let text = read_to_string(child.stdout.take().context("no output")?)?;
+        let usage = child.wait4()?;
+        ensure!(usage.status.success(), "{} failed: {}", side.name, usage.status);
+        let mut numbers = text.lines().map(str::parse);
+        let seconds =
+            numbers.next().with_context(|| format!("{} printed nothing", side.name))??;
+        let answer = numbers.collect::<Result<_, _>>()?;
+        Ok(Timing { side: side.name, seconds, bytes: usage.rusage.maxrss, answer })
     }
 }
 
@@ -74,9 +133,14 @@ fn agree(ours: &[f64], peers: &[f64], tolerance: f64) -> Result<()> {
     Ok(())
 }
 
+fn no_worse(ours: &[f64], peers: &[f64]) -> bool {
+    let each = ours.iter().zip(peers).all(|(ours, peers)| ours <= peers);
+    each && !ours.is_empty() && ours.len() == peers.len()
+}
+
 #[cfg(test)]
 mod tests {
-    use super::agree;
+    use super::{agree, no_worse};
 
     #[test]
     fn only_equal_answers_agree() {
@@ -85,5 +149,13 @@ mod tests {
             assert!(agree(&[1.0, 2.0], other, 1e-6).is_err());
         }
         assert!(agree(&[], &[], 1e-6).is_err());
+    }
+
+    #[test]
+    fn every_error_must_be_reached() {
+        assert!(no_worse(&[1.0, 2.0], &[1.0, f64::INFINITY]));
+        for ours in [&[0.1, 2.1][..], &[1.0, f64::NAN], &[1.0]] {
+            assert!(!no_worse(ours, &[1.0, 2.0]));
+        }
     }
 }

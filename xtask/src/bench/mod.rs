@@ -1,77 +1,75 @@
 //! `cargo xtask bench [FILTER] [--json]`: dynid timed beside its peers.
 //!
-//! To add work, write a module like [`rls`] that lists its cases, and teach a program under `xtask/peers` each side.
+//! To add work, list its sizes in [`cases`], and teach a program under `xtask/peers` each side.
 
+mod cases;
+mod inputs;
 mod measure;
 pub mod programs;
-mod rls;
+mod table;
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use measure::{Case, Timing};
+use inputs::Input;
+use measure::Case;
+use programs::{Program, Programs};
 
-/// Times the cases whose name or peer contains the filter, and prints a table or JSON.
+const USAGE: &str = "cargo xtask bench [FILTER...] [--json] [--data DIR]";
+
+/// Times the cases whose name or peer contains a filter, and prints a table or JSON.
 pub fn run(args: &[String]) -> Result<()> {
-    let (mut filter, mut json) = (None, false);
-    for arg in args {
+    let (mut filters, mut json) = (Vec::new(), false);
+    let mut data = PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/data"));
+    let mut args = args.iter();
+    while let Some(arg) = args.next() {
         match arg.as_str() {
             "--json" => json = true,
-            word if !word.starts_with('-') && filter.is_none() => {
-                filter = Some(word.to_lowercase())
-            }
-            _ => bail!("unexpected argument `{arg}`; usage: cargo xtask bench [FILTER] [--json]"),
+            "--data" => data = std::path::absolute(args.next().context("--data needs a folder")?)?,
+            word if !word.starts_with('-') => filters.push(word.to_lowercase()),
+            _ => bail!("unexpected argument `{arg}`; usage: {USAGE}"),
         }
     }
-    let filter = filter.unwrap_or_default();
-    let (cases, others): (Vec<Case>, Vec<Case>) = rls::cases().partition(|case| {
-        case.name.contains(&filter) || case.peer.name.to_lowercase().contains(&filter)
-    });
-    let names: Vec<&str> = others.iter().map(|case| case.name.as_str()).collect();
-    ensure!(!cases.is_empty(), "no case matches `{filter}`; the cases are {}", names.join(", "));
+    let mut cases = cases::all(&data);
+    let mut names: Vec<String> = cases.iter().map(|case| case.name.clone()).collect();
+    names.dedup();
+    cases.retain(|case| filters.is_empty() || filters.iter().any(|filter| case.matches(filter)));
+    ensure!(!cases.is_empty(), "no case matches; the cases are {}", names.join(", "));
 
-    let mut programs = programs::Programs::new()?;
+    let mut programs = Programs::new()?;
     let mut rows = Vec::new();
     for case in &cases {
-        eprintln!("timing {} beside {}", case.name, case.peer.name);
-        rows.push((
-            case,
-            case.measure(&mut programs).with_context(|| format!("case {}", case.name))?,
-        ));
+        if let Input::Folder(folder) = &case.input
+            && !folder.is_dir()
+        {
+            eprintln!("skipping {}: there is no {}; see --data", case.name, folder.display());
+            continue;
+        }
+        let row = case.measure(&mut programs).with_context(|| format!("case {}", case.name))?;
+        eprintln!("{}", table::line(&row));
+        rows.push(row);
     }
-    let text = if json { as_json(&rows) } else { as_table(&rows) };
+    let text = if json { table::json(&rows) } else { table::markdown(&rows) };
     Ok(writeln!(std::io::stdout(), "{text}")?)
 }
 
-fn as_json(rows: &[(&Case, Timing)]) -> String {
-    let object = |(case, timing): &(&Case, Timing)| serde_json::json!({ "case": case.name, "peer": case.peer.name, "ours_s": timing.ours, "peer_s": timing.peer });
-    format!("{:#}", rows.iter().map(object).collect::<serde_json::Value>())
+/// `cargo xtask bench commands [FILTER]`: the time and memory of the work that has no peer.
+pub fn commands(args: &[String]) -> Result<()> {
+    let (mut programs, dynid) = (Programs::new()?, programs::dynid()?);
+    let mut script = programs.command(Program::Python("commands", "models"))?;
+    ensure!(script.arg(dynid).args(args).status()?.success(), "timing the commands failed");
+    Ok(())
 }
 
-fn as_table(rows: &[(&Case, Timing)]) -> String {
-    let line = |[case, peer, ours, theirs, ratio]: [&str; 5]| {
-        format!("| {case:<16} | {peer:<10} | {ours:>10} | {theirs:>10} | {ratio:>8} |")
-    };
-    let mut lines = vec![
-        line(["Case", "Peer", "dynid", "Peer's", "Speed-up"]),
-        line(["---", "---", "--:", "--:", "--:"]),
-    ];
-    for (case, Timing { ours, peer }) in rows {
-        lines.push(line([
-            &case.name,
-            case.peer.name,
-            &duration(*ours),
-            &duration(*peer),
-            &format!("{:.2}x", peer / ours),
-        ]));
+impl Case {
+    /// `rls/1` matches no case, and `rls/15` one: a filter that ends in a digit ends the name.
+    fn matches(&self, filter: &str) -> bool {
+        if filter.ends_with(|last: char| last.is_ascii_digit()) {
+            return self.name.ends_with(filter);
+        }
+        let peers = self.peers.iter().map(|peer| peer.name.to_lowercase());
+        peers.chain([self.name.clone()]).any(|name| name.contains(filter))
     }
-    lines.join("\n")
-}
-
-fn duration(seconds: f64) -> String {
-    let units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")];
-    let (scale, unit) =
-        units.into_iter().find(|(scale, _)| seconds >= *scale).unwrap_or((1e-9, "ns"));
-    format!("{:.1} {unit}", seconds / scale)
 }

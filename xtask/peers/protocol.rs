@@ -1,0 +1,58 @@
+//! What the two Rust programs share. `xtask/src/bench/measure.rs` describes what they read and print.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+/// The seconds of one step, and the answer.
+pub type Outcome = Result<(f64, Vec<f64>)>;
+
+/// The command line.
+pub struct Job {
+    pub side: String,
+    pub input: PathBuf,
+    pub work: String,
+    settings: Vec<String>,
+}
+
+impl Job {
+    pub fn setting<T: std::str::FromStr>(&self, index: usize) -> Result<T> {
+        let text = self.settings.get(index);
+        text.and_then(|text| text.parse().ok()).with_context(|| format!("bad setting {index}"))
+    }
+
+    pub fn numbers(&self) -> Result<Vec<f64>> {
+        let bytes = std::fs::read(&self.input)?;
+        Ok(bytes.as_chunks().0.iter().map(|bytes| f64::from_ne_bytes(*bytes)).collect())
+    }
+}
+
+pub fn serve(work: impl FnOnce(&Job) -> Outcome) -> Result<()> {
+    let mut args = std::env::args().skip(1);
+    let mut next = || args.next().context("usage: PROGRAM SIDE INPUT WORK SETTING...");
+    let (side, input, name) = (next()?, next()?.into(), next()?);
+    let (seconds, answer) = work(&Job { side, input, work: name, settings: args.collect() })?;
+    std::iter::once(seconds).chain(answer).for_each(|number| println!("{number:e}"));
+    Ok(())
+}
+
+/// Repeats a pass for 50 ms, and gives the fastest.
+pub fn fastest(mut pass: impl FnMut() -> Outcome) -> Outcome {
+    let start = Instant::now();
+    let mut best = pass()?;
+    while start.elapsed() < Duration::from_millis(50) {
+        best.0 = best.0.min(pass()?.0);
+    }
+    Ok(best)
+}
+
+/// The mean seconds that `step` takes for a row.
+pub fn time_rows<T>(
+    rows: impl ExactSizeIterator<Item = T>,
+    step: impl FnMut(T) -> Result<()>,
+) -> Result<f64> {
+    let (count, start) = (rows.len(), Instant::now());
+    rows.into_iter().try_for_each(step)?;
+    Ok(start.elapsed().as_secs_f64() / count as f64)
+}

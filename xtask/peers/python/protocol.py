@@ -1,0 +1,65 @@
+"""What the Python peers share. xtask/src/bench/measure.rs describes what they read and print."""
+
+import contextlib
+import io
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+# The seconds of one step, and the answer.
+Outcome = tuple[float, Array]
+T = TypeVar("T")
+
+
+class Job(NamedTuple):
+    side: str
+    input: Path
+    settings: list[str]
+
+    def size(self, index: int) -> int:
+        return int(self.settings[index])
+
+    def rows(self, width: int) -> Array:
+        return np.fromfile(self.input).reshape(-1, width)
+
+    def files(self, prefix: str) -> list[Path]:
+        return sorted(self.input.glob(f"{prefix}*"))
+
+
+def serve(**works: Callable[[Job], Outcome]) -> None:
+    side, path, work, *settings = sys.argv[1:]
+    with contextlib.redirect_stdout(io.StringIO()):
+        seconds, answer = works[work](Job(side, Path(path), settings))
+    print(seconds, *answer.ravel().tolist(), sep="\n")
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def fastest(one_pass: Callable[[], Outcome]) -> Outcome:
+    """Repeats a pass for 50 ms, and gives the fastest."""
+    end = time.perf_counter() + 0.05
+    outcomes = [one_pass()]
+    while time.perf_counter() < end:
+        outcomes.append(one_pass())
+    return min(outcomes, key=lambda outcome: outcome[0])
+
+
+def time_rows(rows: Array, step: Callable[[Array], object]) -> float:
+    """The mean seconds that `step` takes for a row."""
+    return timed(lambda: [step(row) for row in rows])[0] / len(rows)
+
+
+def read_signals(path: Path) -> tuple[Array, Array]:
+    """The columns u and y of a CSV file, each as a matrix with one column."""
+    u, y = np.loadtxt(path, delimiter=",", skiprows=1, unpack=True)
+    return u[:, None].copy(), y[:, None].copy()

@@ -1,0 +1,173 @@
+//! What is timed, at which sizes and beside whom.
+
+use std::path::Path;
+
+use super::inputs::{Input, PLANT_TERMS};
+use super::measure::{Case, Check, Side};
+use super::programs::Program::{self, Command, Cpp, Crates, Library, Python};
+use crate::accuracy::systems::SYSTEMS;
+
+pub fn all(data: &Path) -> Vec<Case> {
+    [rls(), filters(), basis(), frols(), simulation(), optimizers(), fits(data), threads(data)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn sides(program: Program, names: &[&'static str]) -> Vec<Side> {
+    names.iter().map(|&name| Side { name, program, threads: 1 }).collect()
+}
+
+fn python(script: &'static str, names: &[&'static str]) -> Vec<Side> {
+    sides(Python(script, "models"), names)
+}
+
+/// A case of the library crates.
+fn case(name: String, arguments: String, input: Input, peers: Vec<Side>, tolerance: f64) -> Case {
+    let (ours, check) = (sides(Library, &["dynid"]), Check::Within(tolerance));
+    Case { name, input, arguments, ours, peers, check }
+}
+
+fn rls() -> Vec<Case> {
+    let mut eigen = sides(Cpp("eigen", &[]), &["Eigen"]);
+    if cfg!(target_arch = "x86_64") {
+        eigen.extend(sides(Cpp("eigen", &["-mno-avx512f"]), &["Eigen, AVX2"]));
+    }
+    let eigen = [9, 15, 24, 35, 45, 101, 165, 500, 1000].map(|size| (size, eigen.clone()));
+    let padasip = [9, 35, 165].map(|size| (size, python("recursive", &["padasip"])));
+    let of_size = |(width, peers)| {
+        let input = Input::Regression { rows: 2000, width };
+        // The sides start from different weak priors.
+        case(format!("rls/{width}"), format!("rls {width} 0.999"), input, peers, 1e-6)
+    };
+    eigen.into_iter().chain(padasip).map(of_size).collect()
+}
+
+fn filters() -> Vec<Case> {
+    let crates = ["kfilter", "numeris", "bayes_estimate", "adskalman", "minikalman"];
+    let mut cases = Vec::new();
+    for (filter, crates) in [("kalman", &crates[..]), ("ekf", &crates[..3]), ("ukf", &crates[..3])]
+    {
+        let rust = [4, 8, 14, 24, 50].map(|states| (states, sides(Crates, crates)));
+        let filterpy = [4, 50].map(|states| (states, python("recursive", &["filterpy"])));
+        cases.extend(rust.into_iter().chain(filterpy).map(|(states, peers)| {
+            let (name, arguments) = (format!("{filter}/{states}"), format!("{filter} {states}"));
+            case(name, arguments, Input::Tracking { states }, peers, 1e-9)
+        }));
+    }
+    cases
+}
+
+fn basis() -> Vec<Case> {
+    let of_size = |(rows, terms, inputs, degree): (usize, usize, usize, usize)| {
+        let (name, arguments) =
+            (format!("basis/{rows}x{terms}"), format!("basis {inputs} {degree}"));
+        let input = Input::White { values: rows * inputs };
+        case(name, arguments, input, python("terms", &["scikit-learn"]), 1e-14)
+    };
+    [(1, 35, 4, 3), (1, 165, 8, 3), (1_000_000, 35, 4, 3), (1_000_000, 91, 12, 2)]
+        .map(of_size)
+        .into()
+}
+
+fn frols() -> Vec<Case> {
+    let sizes = [
+        (1000, 35, 4, 3, 10),
+        (1000, 1953, 61, 2, 20),
+        (10_000, 165, 8, 3, 20),
+        (100_000, 455, 12, 3, 20),
+        (50_000, 1953, 61, 2, 20),
+        (1_000_000, 91, 12, 2, 20),
+    ];
+    let mut cases = Vec::new();
+    for (rows, terms, width, degree, chosen) in sizes {
+        // The form with eta begins with a singular value decomposition, which pays only for few terms.
+        let forms = if terms < 200 { &["fastcan", "fastcan, eta"][..] } else { &["fastcan"] };
+        let sysidentpy = (rows * terms < 10_000_000).then_some(&["SysIdentPy"][..]);
+        cases.extend([forms].into_iter().chain(sysidentpy).map(|peers| {
+            let (name, input) =
+                (format!("frols/{rows}x{terms}"), Input::Regression { rows, width });
+            case(
+                name,
+                format!("frols {width} {degree} {chosen}"),
+                input,
+                python("terms", peers),
+                0.0,
+            )
+        }));
+    }
+    cases
+}
+
+fn simulation() -> Vec<Case> {
+    let of_size = |(work, program), test| {
+        let (name, arguments) = (format!("{work}/{test}"), format!("{work} {PLANT_TERMS}"));
+        let input = Input::Plant { train: 2000, test, noise: 0.0 };
+        let case = case(name, arguments, input, python("polynomial", &["fastcan"]), 1e-4);
+        Case { ours: sides(program, &["dynid"]), ..case }
+    };
+    let of_work = |work| [1000, 100_000, 10_000_000].map(|rows| of_size(work, rows));
+    [("simulate", Library), ("predict", Command)].into_iter().flat_map(of_work).collect()
+}
+
+fn optimizers() -> Vec<Case> {
+    let compiled =
+        |crates| [sides(Cpp("pagmo", &["-lpagmo"]), &["pagmo"]), sides(Crates, crates)].concat();
+    let swarms = |package| sides(Python("swarms", "swarms"), &[package]);
+    // The minimum is 0, and the best of as many random points is about 0.006. Black widows stall early.
+    let methods = [
+        ("de", compiled(&["metaheuristics-nature"]), 1e-4),
+        ("pso", compiled(&["metaheuristics-nature", "argmin"]), 1e-4),
+        ("cmaes", compiled(&["cmaes"]), 1e-4),
+        ("alo", swarms("mealpy"), 1e-4),
+        ("bwo", swarms("bwo"), 0.1),
+    ];
+    let of_method = |(method, peers, tolerance): (_, Vec<Side>, _)| {
+        [2, 10, 100].map(|size| {
+            let name = format!("optimizer/{method}/{size}");
+            case(name, format!("{method} {size}"), Input::None, peers.clone(), tolerance)
+        })
+    };
+    methods.into_iter().flat_map(of_method).collect()
+}
+
+fn noisy_plant(train: usize) -> Input {
+    Input::Plant { train, test: 10_000, noise: 0.05 }
+}
+
+fn fits(data: &Path) -> Vec<Case> {
+    let fit = |name, arguments, input, efforts, peers| {
+        let (ours, check) = (sides(Command, efforts), Check::NoWorse);
+        Case { name, input, arguments, ours, peers, check }
+    };
+    let efforts = ["dynid --effort quick --single", "dynid --effort quick", "dynid"];
+    let narx = [1000, 10_000, 100_000, 1_000_000].map(|rows| {
+        let (name, peers) = (format!("fit/narx/{rows}"), python("polynomial", &["fastcan"]));
+        fit(name, "fit narx 20".to_owned(), noisy_plant(rows), &efforts[2..], peers)
+    });
+    let state_space = SYSTEMS.map(|system| {
+        let name = format!("fit/state-space/{}", system.folder);
+        let arguments = format!("fit state-space {}", system.warmup);
+        let input = Input::Folder(data.join(system.folder));
+        fit(name, arguments, input, &efforts, python("neural", &["jax-sysid"]))
+    });
+    narx.into_iter().chain(state_space).collect()
+}
+
+fn threads(data: &Path) -> Vec<Case> {
+    let of_work = |(name, arguments, input): (&str, &str, _)| Case {
+        name: format!("threads/{name}"),
+        input,
+        arguments: arguments.to_owned(),
+        ours: vec![Side { name: "two threads", program: Command, threads: 2 }],
+        peers: sides(Command, &["one thread"]),
+        check: Check::Within(0.0),
+    };
+    let works = [
+        ("narx", "fit narx 50", Input::Folder(data.join("silverbox"))),
+        ("state-space", "fit state-space 50", Input::Folder(data.join("cascaded_tanks"))),
+        ("pendulum", "reproduce pendulum", Input::None),
+        ("arm", "reproduce arm", Input::None),
+    ];
+    works.map(of_work).into()
+}
