@@ -1,6 +1,7 @@
 //! Forward orthogonal term selection.
 
 use super::Gram;
+use super::products::{AT_ONCE, Products};
 use crate::{Error, check};
 
 /// A column counts as a mix of the chosen ones once they leave less than this of its sum of squares.
@@ -9,7 +10,7 @@ const DEPENDENT: f64 = 1e-11;
 /// A column, and how much the residual sum of squares is lower with it than without.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Gain {
-    /// The column of the Gram matrix.
+    /// The column of the table.
     pub column: usize,
     /// The difference in the residual sum of squares.
     pub squares: f64,
@@ -34,8 +35,10 @@ pub struct Gain {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Frols<'a> {
-    gram: &'a Gram,
+    products: Products<'a>,
     target: usize,
+    /// yᵀy.
+    total: f64,
     chosen: Vec<usize>,
     /// For each chosen column, every column's component along its unit w.
     components: Vec<Vec<f64>>,
@@ -51,24 +54,38 @@ pub struct Frols<'a> {
 impl<'a> Frols<'a> {
     /// Starts with no column chosen to explain the column `target`.
     pub fn new(gram: &'a Gram, target: usize) -> Result<Self, Error> {
-        let columns = 0..gram.columns();
-        if !columns.contains(&target) {
-            return Err(Error::Setting {
-                name: "the target",
-                rule: "below the number of columns",
-                value: target as f64,
-            });
-        }
-        let norms: Vec<f64> = columns.clone().map(|column| gram.get(column, column)).collect();
+        Self::start(Products::All(gram), target)
+    }
+
+    /// As [`new`](Self::new), on the columns of a table. It computes only the inner products that the steps need, a few
+    /// columns' in each pass over the table. To choose a few of many columns, that is much quicker than a [`Gram`] matrix.
+    pub fn from_columns(columns: &'a [impl AsRef<[f64]>], target: usize) -> Result<Self, Error> {
+        let columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
+        columns
+            .iter()
+            .try_for_each(|column| check::length("each column", column, columns[0].len()))?;
+        Self::start(Products::OnDemand { columns, known: Default::default() }, target)
+    }
+
+    fn start(mut products: Products<'a>, target: usize) -> Result<Self, Error> {
+        let norms = products.squares();
+        check::setting(
+            "the target",
+            "below the number of columns",
+            target as f64,
+            target < norms.len(),
+        )?;
         check::finite("each column's sum of squares", &norms)?;
         Ok(Self {
-            gram,
+            // Callers often force the first columns in.
+            overlaps: products.row(target, std::array::from_fn(|column| column.min(target))),
+            products,
             target,
+            total: norms[target],
             chosen: Vec::new(),
             components: Vec::new(),
-            overlaps: columns.clone().map(|column| gram.get(column, target)).collect(),
             floors: norms.iter().map(|norm| DEPENDENT * norm).collect(),
-            barred: columns.map(|column| column == target).collect(),
+            barred: (0..norms.len()).map(|column| column == target).collect(),
             norms,
         })
     }
@@ -84,14 +101,36 @@ impl<'a> Frols<'a> {
 
     /// The column that would lower the residual most; the first one on a tie.
     pub fn best(&self) -> Option<Gain> {
+        self.best_among(|_| true)
+    }
+
+    fn best_among(&self, allowed: impl Fn(usize) -> bool) -> Option<Gain> {
         let mut best = Gain { column: self.target, squares: self.rounding() };
         for (column, (&norm, &overlap)) in self.norms.iter().zip(&self.overlaps).enumerate() {
             let squares = overlap * (overlap / norm);
-            if squares > best.squares && norm > self.floors[column] && !self.barred[column] {
+            if squares > best.squares
+                && norm > self.floors[column]
+                && !self.barred[column]
+                && allowed(column)
+            {
                 best = Gain { column, squares };
             }
         }
         (best.column != self.target).then_some(best)
+    }
+
+    /// The inner products of a column with every column. The runners-up are likely to be wanted next.
+    fn products_of(&mut self, column: usize) -> Vec<f64> {
+        let mut likely = [column; AT_ONCE - 1];
+        if !self.products.knows(column) {
+            for place in 0..likely.len() {
+                let new = |other| {
+                    !(other == column || likely.contains(&other) || self.products.knows(other))
+                };
+                likely[place] = self.best_among(new).map_or(column, |best| best.column);
+            }
+        }
+        self.products.row(column, likely)
     }
 
     /// Keeps [`best`](Self::best) from offering a column.
@@ -109,8 +148,7 @@ impl<'a> Frols<'a> {
         {
             return false;
         }
-        let mut row: Vec<f64> =
-            (0..self.norms.len()).map(|other| self.gram.get(column, other)).collect();
+        let mut row = self.products_of(column);
         for earlier in &self.components {
             let along = earlier[column];
             row.iter_mut().zip(earlier).for_each(|(value, other)| *value -= along * other);
@@ -175,7 +213,7 @@ impl<'a> Frols<'a> {
 
     /// The error-reduction ratio of each chosen column, given those before it.
     pub fn ratios(&self) -> Vec<f64> {
-        let total = self.gram.get(self.target, self.target).max(f64::MIN_POSITIVE);
+        let total = self.total.max(f64::MIN_POSITIVE);
         self.components.iter().map(|row| row[self.target].powi(2) / total).collect()
     }
 
@@ -197,7 +235,7 @@ impl<'a> Frols<'a> {
     }
 
     fn rounding(&self) -> f64 {
-        64.0 * f64::EPSILON * self.gram.get(self.target, self.target)
+        64.0 * f64::EPSILON * self.total
     }
 
     /// Takes a unit direction's components out of every column (`sign` −1), or puts them back (+1).

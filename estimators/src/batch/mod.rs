@@ -4,6 +4,7 @@ mod frols;
 mod gram;
 mod least_squares;
 mod levenberg_marquardt;
+mod products;
 
 pub use frols::{Frols, Gain};
 pub use gram::{Gram, MAX_GRAM_COLUMNS};

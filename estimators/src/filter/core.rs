@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::mem::swap;
 
 use super::{FilterSettings, System};
-use crate::gaussian::{Correction, Gaussian, Matrix};
+use crate::gaussian::{Correction, Gaussian, Layout, Matrix, Scratch};
 use crate::{Error, check};
 
 /// A step works in `next`, `predicted` and `correction`, and swaps them in only when it has succeeded.
@@ -21,8 +21,8 @@ pub(super) struct Core {
     pub innovation: Gaussian,
     pivots: Vec<f64>,
     pub nis: f64,
-    state_scratch: [Matrix; 2],
-    measurement_scratch: [Matrix; 2],
+    state_scratch: Scratch,
+    measurement_scratch: Scratch,
 }
 
 impl Core {
@@ -34,18 +34,19 @@ impl Core {
         check::size("the number of states", states)?;
         check::size("the number of measurements", measurements)?;
         check::vector("the starting state", &settings.state, states)?;
+        let layout = Layout::new(states, measurements);
         let mut core = Self {
-            belief: Gaussian::zeros(states),
-            process_noise: Matrix::zeros(states, states),
-            measurement_noise: Matrix::zeros(measurements, measurements),
-            next: Gaussian::zeros(states),
-            predicted: Gaussian::zeros(measurements),
-            correction: Correction::new(states, measurements),
-            innovation: Gaussian::zeros(measurements),
+            belief: Gaussian::zeros(layout, states),
+            process_noise: Matrix::zeros(layout, states, states),
+            measurement_noise: Matrix::zeros(layout, measurements, measurements),
+            next: Gaussian::zeros(layout, states),
+            predicted: Gaussian::zeros(layout, measurements),
+            correction: Correction::new(layout, states, measurements),
+            innovation: Gaussian::zeros(layout, measurements),
             pivots: vec![f64::NAN; measurements],
             nis: 0.0,
-            state_scratch: Matrix::scratch(states),
-            measurement_scratch: Matrix::scratch(measurements),
+            state_scratch: Scratch::new(layout, states),
+            measurement_scratch: Scratch::new(layout, measurements),
         };
         core.innovation.mean_mut().fill(f64::NAN);
         core.belief.mean_mut().copy_from_slice(&settings.state);

@@ -2,7 +2,7 @@
 
 use super::core::{Core, core_methods};
 use super::{Filter, FilterSettings, LinearSystem, System};
-use crate::gaussian::{Gaussian, LinearMap};
+use crate::gaussian::{Gaussian, Layout, LinearMap};
 use crate::{Error, check};
 
 /// The Kalman filter: the extended filter on a linear system, where its linearisation is exact.
@@ -33,10 +33,12 @@ impl<S: System> ExtendedKalmanFilter<S> {
     /// If a setting does not have the system's size or is not finite, or a matrix is not a covariance.
     pub fn new(system: S, settings: &FilterSettings) -> Result<Self, Error> {
         let (states, measurements) = (system.states(), system.measurements());
+        let core = Core::new(states, measurements, settings)?;
+        let layout = core.process_noise.layout;
         Ok(Self {
-            core: Core::new(states, measurements, settings)?,
-            transition: Linearization::new(states, states),
-            measurement: Linearization::new(states, measurements),
+            core,
+            transition: Linearization::new(layout, states, states),
+            measurement: Linearization::new(layout, states, measurements),
             system,
         })
     }
@@ -62,7 +64,13 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
         if !transition.settled {
             let analytic =
                 |x: &[f64], jacobian: &mut [f64]| system.transition_jacobian(x, u, dt, jacobian);
-            let exact = transition.refresh(&core.belief, analytic, f, |x| system.wrap_state(x));
+            let exact = transition.refresh(
+                &core.belief,
+                system.states() * system.states(),
+                analytic,
+                f,
+                |x| system.wrap_state(x),
+            );
             transition.settled = exact && system.has_constant_jacobians();
         }
         let noise = (dt, &core.process_noise);
@@ -70,7 +78,7 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
             transition.map.carry(&core.belief.covariance, noise, &mut core.next.covariance, None);
         if !finite {
             check::finite("the result of the transition", core.next.mean())?;
-            check::finite("the Jacobian of the transition", &transition.jacobian)?;
+            check::finite("the Jacobian of the transition", transition.map.jacobian_mut())?;
         }
         core.finish_predict(system, finite)
     }
@@ -83,8 +91,13 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
         if !measurement.settled {
             let analytic =
                 |x: &[f64], jacobian: &mut [f64]| system.measurement_jacobian(x, jacobian);
-            let exact =
-                measurement.refresh(&core.belief, analytic, h, |z| system.wrap_measurement(z));
+            let exact = measurement.refresh(
+                &core.belief,
+                system.states() * system.measurements(),
+                analytic,
+                h,
+                |z| system.wrap_measurement(z),
+            );
             measurement.settled = exact && system.has_constant_jacobians();
         }
         let (noise, cross) = ((1.0, &core.measurement_noise), Some(&mut core.correction.cross));
@@ -96,7 +109,7 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
         );
         if !finite {
             check::finite("the predicted measurement", core.predicted.mean())?;
-            check::finite("the Jacobian of the measurement", &measurement.jacobian)?;
+            check::finite("the Jacobian of the measurement", measurement.map.jacobian_mut())?;
         }
         core.finish_update(system, z, finite)
     }
@@ -107,7 +120,6 @@ impl<S: System> Filter for ExtendedKalmanFilter<S> {
 /// The Jacobian of f or of h.
 #[derive(Clone, Debug)]
 struct Linearization {
-    jacobian: Vec<f64>,
     map: LinearMap,
     /// Whether the Jacobian is constant and already known.
     settled: bool,
@@ -115,28 +127,31 @@ struct Linearization {
 }
 
 impl Linearization {
-    fn new(inputs: usize, outputs: usize) -> Self {
+    fn new(layout: Layout, inputs: usize, outputs: usize) -> Self {
         let (map, differences) =
-            (LinearMap::new(inputs, outputs), Differences::new(inputs, outputs));
-        Self { jacobian: vec![0.0; inputs * outputs], map, settled: false, differences }
+            (LinearMap::new(layout, inputs, outputs), Differences::new(inputs, outputs));
+        Self { map, settled: false, differences }
     }
 
     /// Returns whether the Jacobian is analytic. Differences depend on the spread, so they are never kept.
+    ///
+    /// The compiler often knows the number of `entries`.
     #[inline]
     fn refresh(
         &mut self,
         at: &Gaussian,
+        entries: usize,
         analytic: impl Fn(&[f64], &mut [f64]) -> bool,
         function: impl Fn(&[f64], &mut [f64]),
         wrap: impl Fn(&mut [f64]),
     ) -> bool {
-        self.jacobian.fill(0.0);
-        let exact = analytic(at.mean(), &mut self.jacobian);
+        let jacobian = &mut self.map.jacobian_mut()[..entries];
+        jacobian.fill(0.0);
+        let exact = analytic(at.mean(), jacobian);
         if !exact {
             let spread = |j| at.covariance.get(j, j).sqrt();
-            self.differences.jacobian(at.mean(), spread, function, wrap, &mut self.jacobian);
+            self.differences.jacobian(at.mean(), spread, function, wrap, jacobian);
         }
-        self.map.set(&self.jacobian);
         exact
     }
 }

@@ -1,7 +1,7 @@
 //! A system given by its matrices.
 
 use super::System;
-use crate::gaussian::Matrix;
+use crate::gaussian::{Layout, Matrix};
 use crate::{Error, check};
 
 /// The [`System`] x ← F·x + B·u, z = H·x. The matrices are those of one step, whatever its `dt`.
@@ -22,7 +22,9 @@ impl LinearSystem {
         let n = transition.len().isqrt().max(1);
         check::vector("the square matrix F", transition, n * n)?;
         check::vector("the matrix H", measurement, measurement.len().max(1).next_multiple_of(n))?;
-        let transposed = |rows: &[f64]| Matrix::from_fn(n, rows.len() / n, |j, i| rows[i * n + j]);
+        let layout = Layout::new(n, measurement.len() / n);
+        let transposed =
+            |rows: &[f64]| Matrix::from_fn(layout, n, rows.len() / n, |j, i| rows[i * n + j]);
         Ok(Self { transition: transposed(transition), measurement: transposed(measurement) })
     }
 
@@ -35,7 +37,10 @@ impl LinearSystem {
         check::vector("the matrix B", input, n * inputs)?;
         let entry =
             |j, i| if j < n { self.transition.get(j, i) } else { input[i * inputs + j - n] };
-        Ok(Self { transition: Matrix::from_fn(n + inputs, n, entry), ..self })
+        Ok(Self {
+            transition: Matrix::from_fn(self.transition.layout, n + inputs, n, entry),
+            ..self
+        })
     }
 
     fn jacobian(&self, transposed: &Matrix, jacobian: &mut [f64]) -> bool {

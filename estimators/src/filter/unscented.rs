@@ -42,10 +42,12 @@ impl<S: System> UnscentedKalmanFilter<S> {
         points: SigmaPoints,
     ) -> Result<Self, Error> {
         let (states, measurements) = (system.states(), system.measurements());
+        let core = Core::new(states, measurements, settings)?;
+        let layout = core.process_noise.layout;
         Ok(Self {
-            core: Core::new(states, measurements, settings)?,
-            transition: UnscentedMap::new(states, states, points)?,
-            measurement: UnscentedMap::new(states, measurements, points)?,
+            core,
+            transition: UnscentedMap::new(layout, states, states, points)?,
+            measurement: UnscentedMap::new(layout, states, measurements, points)?,
             system,
         })
     }
@@ -69,7 +71,7 @@ impl<S: System> Filter for UnscentedKalmanFilter<S> {
         let noise = (dt, &core.process_noise);
         let finite = transition.carry(
             &core.belief,
-            f,
+            (system.states(), system.states(), f),
             |x| system.wrap_state(x),
             noise,
             &mut core.next,
@@ -85,7 +87,7 @@ impl<S: System> Filter for UnscentedKalmanFilter<S> {
         let (noise, cross) = ((1.0, &core.measurement_noise), Some(&mut core.correction.cross));
         let finite = measurement.carry(
             &core.belief,
-            h,
+            (system.states(), system.measurements(), h),
             |z| system.wrap_measurement(z),
             noise,
             &mut core.predicted,

@@ -1,57 +1,102 @@
 //! The Cholesky factor of a covariance, and the test of whether a matrix is one.
 
-use super::Matrix;
-use crate::simd::{Isa, LANES, Portable, Quad};
+use super::tiles::{Tiles, TilesMut, tiled};
+use super::{Layout, Matrix};
+use crate::simd::{Isa, Padded, Vector};
 use crate::{Error, check};
 
-impl Matrix {
+impl<const N: usize, I: Isa<N>> TilesMut<'_, N, I> {
     /// Becomes Lᵀ, for the lower Cholesky factor L of a positive semidefinite `p`. A pivot that is 0 to within
-    /// rounding gives a row of zeros; returns how many did.
+    /// rounding gives a row of zeros; returns how many did. The tiles below the diagonal must be 0 already.
     #[inline(always)]
-    pub fn set_cholesky<I: Isa>(&mut self, isa: I, p: &Self) -> usize {
-        let (mut dropped, zero) = (0, isa.splat(0.0));
+    pub fn set_cholesky(&mut self, p: &Tiles<N, I>, multipliers: &mut Padded) -> usize {
+        let (isa, mut dropped) = (self.isa, 0);
+        for panel in 0..p.panels {
+            for down in 0..=panel {
+                self.store(down, panel, p.load(down, panel));
+            }
+        }
+        let mut pivot = p.get(0, 0);
         for j in 0..p.rows {
-            let (first, lane) = (j / LANES, j % LANES);
-            let mut scale = zero;
-            for panel in first..p.panels() {
-                let mut row = isa.load(p.block(j, panel));
-                for (a, b) in self.panel(first)[..j].iter().zip(self.panel(panel)) {
-                    row = row.sub_product(isa.splat(a.0[lane]), isa.load(b));
-                }
-                if panel == first {
-                    let pivot = row.block().0[lane];
-                    if pivot > f64::EPSILON * p.get(j, j) {
-                        // The root and the division run side by side.
-                        scale = isa.splat(pivot.sqrt() * (1.0 / pivot));
-                    } else {
-                        dropped += 1;
-                    }
-                    row =
-                        isa.splat(lane as f64).if_above(isa.quad([0.0, 1.0, 2.0, 3.0]), zero, row);
-                }
-                *self.block_mut(j, panel) = (row * scale).block();
+            let (mut precision, mut scale) = (0.0, 0.0);
+            if pivot > f64::EPSILON * p.get(j, j) {
+                // The next pivot waits for the division alone.
+                precision = 1.0 / pivot;
+                scale = pivot.sqrt() * precision;
+            } else {
+                dropped += 1;
+            }
+            pivot = self.eliminate(j, precision, multipliers);
+            for panel in self.panel_of(j)..p.panels {
+                let row = isa.load(self.block(j, panel)) * isa.splat(scale);
+                let first = isa.splat(j as f64 - (panel * N) as f64);
+                *self.block_mut(j, panel) =
+                    first.if_above(isa.indices(), isa.splat(0.0), row).block();
             }
         }
         dropped
     }
 
-    /// The room that [`set_covariance`](Self::set_covariance) needs.
-    pub fn scratch(size: usize) -> [Self; 2] {
-        [Self::zeros(size, size), Self::zeros(size, size)]
+    /// One step of Gaussian elimination on the upper tiles of a symmetric matrix: copies row `j` to `multipliers`, and
+    /// takes its outer product, times `precision`, from the rows below.
+    ///
+    /// Returns the next pivot, if there is one. As a scalar it is ready in half the time.
+    #[inline(always)]
+    pub fn eliminate(&mut self, j: usize, precision: f64, multipliers: &mut Padded) -> f64 {
+        let (isa, next) = (self.isa, (j + 1).min(self.rows - 1));
+        let pivot = self.get(next, next) - self.get(j, next) * precision * self.get(j, next);
+        for panel in self.panel_of(j)..self.panels {
+            let row = isa.load(self.block(j, panel));
+            multipliers.blocks_mut()[panel] = row.block();
+            let end = self.rows.min((panel + 1) * N);
+            let below = &mut self.panel_mut(panel)[j + 1..end];
+            add_multiples(isa, below, &multipliers[j + 1..end], row * isa.splat(-precision));
+        }
+        pivot
     }
+}
 
+/// Adds a multiple of `row` to each of `rows`.
+#[inline(always)]
+pub(super) fn add_multiples<const N: usize, I: Isa<N>>(
+    isa: I,
+    rows: &mut [[f64; N]],
+    multipliers: &[f64],
+    row: I::Vector,
+) {
+    for (other, &multiplier) in rows.iter_mut().zip(multipliers) {
+        *other = isa.load(other).add_product(isa.splat(multiplier), row).block();
+    }
+}
+
+/// The room that [`Matrix::set_covariance`] needs.
+#[derive(Clone, Debug)]
+pub(crate) struct Scratch {
+    lenient: Matrix,
+    root: Matrix,
+    multipliers: Padded,
+}
+
+impl Scratch {
+    pub fn new(layout: Layout, size: usize) -> Self {
+        let square = Matrix::zeros(layout, size, size);
+        Self { lenient: square.clone(), root: square, multipliers: Padded::zeros(size) }
+    }
+}
+
+impl Matrix {
     /// Becomes the covariance whose rows are in `values`, once they are found symmetric and positive semidefinite.
     pub fn set_covariance(
         &mut self,
         name: &'static str,
         values: &[f64],
-        scratch: &mut [Self; 2],
+        scratch: &mut Scratch,
     ) -> Result<(), Error> {
         /// The rounding that a matrix computed by the caller may carry, relative to its variances.
         const TOLERANCE: f64 = 1e-9;
         let n = self.rows;
         check::vector(name, values, n * n)?;
-        let [lenient, root] = scratch;
+        let Scratch { lenient, root, multipliers } = scratch;
         let mut zero_variances = 0;
         for i in 0..n {
             let variance = values[i * n + i];
@@ -76,10 +121,13 @@ impl Matrix {
                 lenient.set(j, i, below);
             }
         }
-        if root.set_cholesky(Portable, lenient) > zero_variances {
+        let dropped = tiled!(self.layout, |tiling| tiling
+            .write(root)
+            .set_cholesky(&tiling.read(lenient), multipliers));
+        if dropped > zero_variances {
             return Err(Error::Covariance { name, rule: "positive semidefinite" });
         }
-        self.copy_from(lenient);
+        std::mem::swap(self, lenient);
         (0..n).for_each(|i| self.set(i, i, values[i * n + i]));
         Ok(())
     }

@@ -1,8 +1,11 @@
 //! Conditioning a Gaussian on a measurement.
 
-use super::{Gaussian, Matrix};
+use super::cholesky::add_multiples;
+use super::product::Transposed;
+use super::tiles::{Tiling, tiled};
+use super::{Gaussian, Layout, Matrix};
 use crate::Error;
-use crate::simd::{Block, Isa, LANES, Quad, flat, vectorized, zeros};
+use crate::simd::{Isa, Padded, Vector};
 
 /// The update x ← x + K·ν and P ← P − K·S·Kᵀ, with K = C·S⁻¹.
 ///
@@ -14,11 +17,9 @@ pub(crate) struct Correction {
     /// Cᵀ, the covariance of measurement with state. The caller sets it, and `apply` consumes it.
     pub cross: Matrix,
     /// L⁻¹·ν.
-    innovation: Vec<Block>,
-    /// D⁻¹·L⁻¹·ν.
-    weights: Vec<f64>,
-    /// The present column of L.
-    factors: Vec<Block>,
+    innovation: Vec<f64>,
+    /// The present row of S.
+    multipliers: Padded,
     /// D, with NaN for a missing component.
     pub pivots: Vec<f64>,
     /// The rows of S, as the elimination leaves them.
@@ -28,15 +29,14 @@ pub(crate) struct Correction {
 }
 
 impl Correction {
-    pub fn new(states: usize, measurements: usize) -> Self {
+    pub fn new(layout: Layout, states: usize, measurements: usize) -> Self {
         Self {
-            cross: Matrix::zeros(measurements, states),
-            innovation: zeros(measurements),
-            weights: vec![0.0; measurements],
-            factors: zeros(measurements),
+            cross: Matrix::zeros(layout, measurements, states),
+            innovation: vec![0.0; measurements],
+            multipliers: Padded::zeros(measurements),
             pivots: vec![0.0; measurements],
-            reduced: Matrix::zeros(measurements, measurements),
-            scaled: Matrix::zeros(measurements, states),
+            reduced: Matrix::zeros(layout, measurements, measurements),
+            scaled: Matrix::zeros(layout, measurements, states),
         }
     }
 
@@ -49,69 +49,79 @@ impl Correction {
         noise: &Matrix,
         posterior: &mut Gaussian,
     ) -> Result<f64, Error> {
-        vectorized!(|isa| self.apply_with(isa, prior, innovation, noise, posterior))
+        tiled!(noise.layout, noise.rows, |tiling, size| self.apply_with(
+            (tiling, size),
+            prior,
+            innovation,
+            noise,
+            posterior
+        ))
     }
 
     #[inline(always)]
-    fn apply_with<I: Isa>(
+    fn apply_with<const N: usize, I: Isa<N>>(
         &mut self,
-        isa: I,
+        (tiling, size): (Tiling<N, I>, usize),
         prior: &Gaussian,
         innovation: &Gaussian,
         noise: &Matrix,
         posterior: &mut Gaussian,
     ) -> Result<f64, Error> {
-        let (given, s) = (innovation.mean(), &innovation.covariance);
+        let (isa, s, noise) = (tiling.isa, tiling.read(&innovation.covariance), tiling.read(noise));
+        let (mut reduced, mut cross) = (
+            tiling.write(&mut self.reduced).with_rows(size),
+            tiling.write(&mut self.cross).with_rows(size),
+        );
+        let mut scaled = tiling.write(&mut self.scaled).with_rows(size);
         let rounding = f64::EPSILON * (2.0 + 0.25 * (prior.covariance.rows + s.rows) as f64);
-        let (mut nis, mut exact) = (0.0, false);
-        self.reduced.copy_from(s);
-        for (copy, block) in self.innovation.iter_mut().zip(&innovation.mean) {
-            *copy = isa.load(block).block();
+        let (mut nis, mut exact, mut next_pivot) = (0.0, false, s.get(0, 0));
+        let (given, left) = (&innovation.mean[..size], &mut self.innovation[..size]);
+        left.copy_from_slice(given);
+        for panel in 0..s.panels {
+            for down in 0..=panel {
+                reduced.store(down, panel, s.load(down, panel));
+            }
         }
-        for (j, (given, saved_pivot)) in given.iter().zip(&mut self.pivots).enumerate() {
+        let mean = &mut posterior.mean.blocks_mut()[..cross.panels];
+        for (mean, prior) in mean.iter_mut().zip(&prior.mean.blocks()[..cross.panels]) {
+            *mean = isa.load(prior).block();
+        }
+        for (j, (given, saved_pivot)) in given.iter().zip(&mut self.pivots[..size]).enumerate() {
             let (mut innovation, mut precision) = (0.0, 0.0);
             *saved_pivot = f64::NAN;
             if !given.is_nan() {
                 let (margin, noiseless) = (rounding * s.get(j, j), noise.get(j, j) == 0.0);
-                let pivot = self.reduced.get(j, j) + margin;
+                let pivot = next_pivot + margin;
                 if pivot <= if noiseless { 8.0 * margin } else { 0.0 } {
                     return Err(Error::Singular { index: j });
                 }
                 exact |= noiseless;
-                (innovation, precision, *saved_pivot) =
-                    (flat(&self.innovation)[j], 1.0 / pivot, pivot);
+                (innovation, precision, *saved_pivot) = (left[j], 1.0 / pivot, pivot);
             }
-            self.weights[j] = innovation * precision;
-            nis += innovation * self.weights[j];
-            for panel in j / LANES..s.panels() {
-                let factors = isa.load(self.reduced.block(j, panel)) * isa.splat(precision);
-                self.factors[panel] = factors.block();
-                self.innovation[panel] = isa
-                    .load(&self.innovation[panel])
-                    .sub_product(factors, isa.splat(innovation))
-                    .block();
+            next_pivot = reduced.eliminate(j, precision, &mut self.multipliers);
+            let weight = innovation * precision;
+            nis += innovation * weight;
+            for (later, multiplier) in left[j + 1..].iter_mut().zip(&self.multipliers[j + 1..size])
+            {
+                *later -= multiplier * weight;
             }
-            let factors = &flat(&self.factors)[j + 1..s.rows];
-            for panel in j / LANES..s.panels() {
-                eliminate(isa, &mut self.reduced.panel_mut(panel)[j..], factors);
-            }
-            for panel in 0..prior.mean.len() {
-                let row = eliminate(isa, &mut self.cross.panel_mut(panel)[j..], factors);
-                *self.scaled.block_mut(j, panel) = (row * isa.splat(-precision)).block();
+            for (panel, mean) in mean.iter_mut().enumerate() {
+                let (done, below) = cross.panel_mut(panel).split_at_mut(j + 1);
+                let row = isa.load(&done[j]);
+                add_multiples(
+                    isa,
+                    below,
+                    &self.multipliers[j + 1..size],
+                    row * isa.splat(-precision),
+                );
+                *scaled.block_mut(j, panel) = (row * isa.splat(-precision)).block();
+                *mean = isa.load(mean).add_product(row, isa.splat(weight)).block();
             }
         }
-        for (panel, (out, mean)) in posterior.mean.iter_mut().zip(&prior.mean).enumerate() {
-            let mut mean = isa.load(mean);
-            for (row, &weight) in self.cross.panel(panel).iter().zip(&self.weights) {
-                mean = mean.add_product(isa.load(row), isa.splat(weight));
-            }
-            *out = mean.block();
-        }
-        let finite = posterior.covariance.set_symmetric(
-            isa,
-            (1.0, &prior.covariance),
-            &self.cross,
-            &self.scaled,
+        let finite = tiling.write(&mut posterior.covariance).set_symmetric(
+            (1.0, &tiling.read(&prior.covariance)),
+            &Transposed(cross.shared()),
+            &scaled.shared(),
             -rounding,
         );
         if exact {
@@ -119,16 +129,6 @@ impl Correction {
         }
         if finite && nis.is_finite() { Ok(nis) } else { Err(Error::Overflow) }
     }
-}
-
-/// Takes multiples of the first row, which it returns, from the others.
-#[inline(always)]
-fn eliminate<I: Isa>(isa: I, rows: &mut [Block], factors: &[f64]) -> I::Quad {
-    let first = isa.load(&rows[0]);
-    for (row, &factor) in rows[1..].iter_mut().zip(factors) {
-        *row = isa.load(row).sub_product(isa.splat(factor), first).block();
-    }
-    first
 }
 
 /// After a measurement without noise, a variance that is only rounding error is 0, and so are its covariances.

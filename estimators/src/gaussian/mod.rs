@@ -4,34 +4,38 @@ mod cholesky;
 mod correction;
 mod linear;
 mod matrix;
+mod product;
 mod sigma;
+mod tiles;
 
+pub(crate) use cholesky::Scratch;
 pub(crate) use correction::Correction;
 pub(crate) use linear::LinearMap;
 pub(crate) use matrix::Matrix;
 pub use sigma::SigmaPoints;
 pub(crate) use sigma::UnscentedMap;
+pub(crate) use tiles::Layout;
 
-use crate::simd::{Block, flat, flat_mut, zeros};
+use crate::simd::Padded;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Gaussian {
-    mean: Vec<Block>,
+    mean: Padded,
     pub covariance: Matrix,
 }
 
 impl Gaussian {
-    pub fn zeros(size: usize) -> Self {
-        Self { mean: zeros(size), covariance: Matrix::zeros(size, size) }
+    pub fn zeros(layout: Layout, size: usize) -> Self {
+        Self { mean: Padded::zeros(size), covariance: Matrix::zeros(layout, size, size) }
     }
 
     #[inline]
     pub fn mean(&self) -> &[f64] {
-        &flat(&self.mean)[..self.covariance.rows]
+        &self.mean[..self.covariance.rows]
     }
 
     #[inline]
     pub fn mean_mut(&mut self) -> &mut [f64] {
-        &mut flat_mut(&mut self.mean)[..self.covariance.rows]
+        &mut self.mean[..self.covariance.rows]
     }
 }

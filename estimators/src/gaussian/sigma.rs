@@ -1,7 +1,9 @@
 //! The unscented transform.
 
-use super::{Gaussian, Matrix};
-use crate::simd::{Block, Isa, LANES, Quad, flat, flat_mut, vectorized, zeros};
+use super::product::Transposed;
+use super::tiles::tiled;
+use super::{Gaussian, Layout, Matrix};
+use crate::simd::{Isa, Padded, Vector};
 use crate::{Error, check};
 
 /// The scaled set of 2n + 1 sigma points: the mean, and the mean ± each column of the lower Cholesky factor of s·P.
@@ -40,10 +42,11 @@ pub(crate) struct UnscentedMap {
     centre_weight: f64,
     /// Lᵀ.
     root: Matrix,
+    multipliers: Padded,
     /// The points mean + √s·Lⱼ and mean − √s·Lⱼ for each j in turn, a padded row each.
-    points: Vec<Block>,
+    points: Padded,
     /// The offsets dᵢ, likewise.
-    images: Vec<Block>,
+    images: Padded,
     /// (d₊ − d₋)/(2√s) for each pair, whose product with L is the cross-covariance.
     slopes: Matrix,
     /// The rows dᵢ and then μ, and the same rows times their weights.
@@ -53,6 +56,7 @@ pub(crate) struct UnscentedMap {
 
 impl UnscentedMap {
     pub fn new(
+        layout: Layout,
         inputs: usize,
         outputs: usize,
         SigmaPoints { alpha, beta, kappa }: SigmaPoints,
@@ -77,37 +81,39 @@ impl UnscentedMap {
             spread: s.sqrt(),
             // Just inside the limit, where rounding cannot cross it.
             centre_weight: (beta - alpha * alpha).max(-(1.0 - 1e-12) * s / n),
-            root: Matrix::zeros(inputs, inputs),
-            points: zeros(2 * inputs * inputs.next_multiple_of(LANES)),
-            images: zeros(2 * inputs * outputs.next_multiple_of(LANES)),
-            slopes: Matrix::zeros(inputs, outputs),
-            offsets: Matrix::zeros(2 * inputs + 1, outputs),
-            weighted: Matrix::zeros(2 * inputs + 1, outputs),
+            root: Matrix::zeros(layout, inputs, inputs),
+            multipliers: Padded::zeros(inputs),
+            points: Padded::zeros(2 * inputs * inputs.next_multiple_of(layout.cpu.lanes())),
+            images: Padded::zeros(2 * inputs * outputs.next_multiple_of(layout.cpu.lanes())),
+            slopes: Matrix::zeros(layout, inputs, outputs),
+            offsets: Matrix::zeros(layout, 2 * inputs + 1, outputs),
+            weighted: Matrix::zeros(layout, 2 * inputs + 1, outputs),
         })
     }
 
     /// Sets `out` to the moments of `function` of `input`, plus the weighted noise, and `cross` to the covariance of
     /// output with input. `wrap` reduces a difference of outputs. Returns whether the moments are finite.
+    ///
+    /// The function comes with its sizes, which the compiler often knows.
     #[inline]
     pub fn carry(
         &mut self,
         input: &Gaussian,
-        function: impl Fn(&[f64], &mut [f64]),
+        (inputs, outputs, function): (usize, usize, impl Fn(&[f64], &mut [f64])),
         wrap: impl Fn(&mut [f64]),
         noise: (f64, &Matrix),
         out: &mut Gaussian,
         cross: Option<&mut Matrix>,
     ) -> bool {
         self.draw(input);
-        let (inputs, outputs) = (self.slopes.rows, self.slopes.columns);
-        let centre = out.mean_mut();
-        function(input.mean(), centre);
-        let points = flat(&self.points).chunks_exact(inputs.next_multiple_of(LANES));
-        for (point, image) in
-            points.zip(flat_mut(&mut self.images).chunks_exact_mut(outputs.next_multiple_of(LANES)))
-        {
-            let image = &mut image[..outputs];
-            function(&point[..inputs], image);
+        let centre = &mut out.mean[..outputs];
+        function(&input.mean[..inputs], centre);
+        let lanes = self.root.layout.cpu.lanes();
+        let [point_stride, image_stride] =
+            [inputs, outputs].map(|size| size.next_multiple_of(lanes));
+        for index in 0..2 * inputs {
+            let image = &mut self.images[index * image_stride..][..outputs];
+            function(&self.points[index * point_stride..][..inputs], image);
             image.iter_mut().zip(&*centre).for_each(|(value, centre)| *value -= centre);
             wrap(image);
         }
@@ -115,14 +121,20 @@ impl UnscentedMap {
     }
 
     fn draw(&mut self, input: &Gaussian) {
-        vectorized!(|isa| {
-            self.root.set_cholesky(isa, &input.covariance);
-            let (spread, panels) = (isa.splat(self.spread), input.mean.len());
-            for (j, pair) in self.points.chunks_exact_mut(2 * panels).enumerate() {
-                for (panel, mean) in input.mean.iter().enumerate() {
-                    let column = isa.load(self.root.block(j, panel));
-                    pair[panel] = isa.load(mean).add_product(spread, column).block();
-                    pair[panels + panel] = isa.load(mean).sub_product(spread, column).block();
+        tiled!(self.root.layout, self.root.rows, |tiling, inputs| {
+            let (isa, mut root) = (tiling.isa, tiling.write(&mut self.root).with_rows(inputs));
+            root.set_cholesky(
+                &tiling.read(&input.covariance).with_rows(inputs),
+                &mut self.multipliers,
+            );
+            let (spread, panels) = (isa.splat(self.spread), root.panels);
+            let points = self.points.blocks_mut();
+            for panel in 0..panels {
+                let mean = isa.load(&input.mean.blocks()[panel]);
+                for (j, column) in root.panel(panel).iter().enumerate() {
+                    let (column, plus) = (isa.load(column), 2 * j * panels + panel);
+                    points[plus + panels] = mean.sub_product(spread, column).block();
+                    points[plus] = mean.add_product(spread, column).block();
                 }
             }
         });
@@ -130,35 +142,47 @@ impl UnscentedMap {
 
     fn gather(
         &mut self,
-        noise: (f64, &Matrix),
+        (noise_weight, noise): (f64, &Matrix),
         out: &mut Gaussian,
         cross: Option<&mut Matrix>,
     ) -> bool {
-        vectorized!(|isa| {
-            let (pairs, panels) = (self.slopes.rows, out.mean.len());
+        tiled!(self.root.layout, self.root.rows, |tiling, pairs| {
+            let (isa, mut slopes) = (tiling.isa, tiling.write(&mut self.slopes).with_rows(pairs));
+            let mut offsets = tiling.write(&mut self.offsets).with_rows(2 * pairs + 1);
+            let mut weighted = tiling.write(&mut self.weighted).with_rows(2 * pairs + 1);
+            let (panels, images) = (slopes.panels, self.images.blocks());
             let (weight, slope) =
                 (isa.splat(0.5 / (self.spread * self.spread)), isa.splat(0.5 / self.spread));
-            for (panel, mean) in out.mean.iter_mut().enumerate() {
-                let mut sum = isa.splat(0.0);
-                for (j, pair) in self.images.chunks_exact(2 * panels).enumerate() {
-                    let (plus, minus) = (isa.load(&pair[panel]), isa.load(&pair[panels + panel]));
+            for (panel, mean) in out.mean.blocks_mut()[..panels].iter_mut().enumerate() {
+                let (offsets, last_offset) = offsets.panel_mut(panel).as_chunks_mut();
+                let (weighted, last_weighted) = weighted.panel_mut(panel).as_chunks_mut();
+                let (slopes, mut sum) = (slopes.panel_mut(panel), isa.splat(0.0));
+                for j in 0..pairs {
+                    let minus = isa.load(&images[(2 * j + 1) * panels + panel]);
+                    let plus = isa.load(&images[2 * j * panels + panel]);
                     sum = sum + (plus + minus);
-                    *self.slopes.block_mut(j, panel) = ((plus - minus) * slope).block();
-                    for (row, offset) in [(2 * j, plus), (2 * j + 1, minus)] {
-                        *self.offsets.block_mut(row, panel) = offset.block();
-                        *self.weighted.block_mut(row, panel) = (offset * weight).block();
-                    }
+                    slopes[j] = ((plus - minus) * slope).block();
+                    offsets[j] = [plus.block(), minus.block()];
+                    weighted[j] = [(plus * weight).block(), (minus * weight).block()];
                 }
                 let shift = sum * weight;
-                *self.offsets.block_mut(2 * pairs, panel) = shift.block();
-                *self.weighted.block_mut(2 * pairs, panel) =
-                    (shift * isa.splat(self.centre_weight)).block();
+                last_offset[0] = shift.block();
+                last_weighted[0] = (shift * isa.splat(self.centre_weight)).block();
                 *mean = (isa.load(mean) + shift).block();
             }
             if let Some(cross) = cross {
-                cross.set_product(isa, &self.slopes, &self.root);
+                let (slopes, root) =
+                    (Transposed(slopes.shared()), tiling.read(&self.root).with_rows(pairs));
+                tiling.write(cross).set_product(panels, &slopes, &root);
             }
-            out.covariance.set_symmetric(isa, noise, &self.offsets, &self.weighted, 0.0)
+            let (noise, offsets) =
+                ((noise_weight, &tiling.read(noise)), Transposed(offsets.shared()));
+            tiling.write(&mut out.covariance).set_symmetric(
+                noise,
+                &offsets,
+                &weighted.shared(),
+                0.0,
+            )
         })
     }
 }

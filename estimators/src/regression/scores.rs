@@ -1,7 +1,7 @@
 //! Many settings of the closed-form filter on one record, a setting to each vector lane.
 
 use super::{COUNT, REGRESSORS, Variances};
-use crate::simd::{Isa, LANES, Quad, sized};
+use crate::simd::{Cpu, Isa, Vector, sized};
 use crate::{Error, check};
 
 /// The vectors that take each row in turn. They are independent, so the processor overlaps their divisions, and
@@ -13,7 +13,7 @@ const IN_FLIGHT: usize = 8;
 ///
 /// `regressors` holds a row for each of the `targets`, one row after another. A score that is not finite is
 /// returned as +∞. A setting's score does not depend on its place in `settings` or on the others, to the last bit.
-/// The cost of a setting is lowest from about 16 settings a call.
+/// The cost of a setting is lowest from about 32 settings a call.
 ///
 /// # Errors
 /// If the record is empty, ragged or not finite, or if `KalmanRegression::new` would refuse a setting.
@@ -28,12 +28,14 @@ pub fn score_variances(
     check::size(COUNT, size)?;
     settings.iter().try_for_each(Variances::check)?;
 
-    let mut scores = Vec::with_capacity(settings.len() + LANES);
-    let batches = settings.len().div_ceil(IN_FLIGHT * LANES).max(1);
+    let cpu = Cpu::for_size(settings.len());
+    let lanes = cpu.lanes();
+    let mut scores = Vec::with_capacity(settings.len() + lanes);
+    let batches = settings.len().div_ceil(IN_FLIGHT * lanes).max(1);
     for batch in
-        settings.chunks(settings.len().div_ceil(batches).next_multiple_of(LANES).max(LANES))
+        settings.chunks(settings.len().div_ceil(batches).next_multiple_of(lanes).max(lanes))
     {
-        sized!(size, [1 2 3 4 5 6 7 8], |isa, SIZE| {
+        sized!(cpu, size, [1 2 3 4 5 6 7 8], |isa, SIZE| {
             if SIZE == 0 {
                 run(isa, (regressors, targets), batch, &mut vec![isa.splat(0.0); 2 * size], &mut scores);
             } else {
@@ -50,7 +52,7 @@ pub fn score_variances(
     Ok(scores)
 }
 
-/// The scalars of four filters.
+/// The scalars of a filter in each lane.
 #[derive(Clone, Copy)]
 struct Scalars<Q> {
     drift: Q,
@@ -64,27 +66,26 @@ struct Scalars<Q> {
 /// Appends a score for each lane. `scratch` has two entries for each weight: when it is an array, the loops over the
 /// weights unroll and it lives in registers.
 #[inline(always)]
-fn run<I: Isa>(
+fn run<const N: usize, I: Isa<N>>(
     isa: I,
     (regressors, targets): (&[f64], &[f64]),
     settings: &[Variances],
-    scratch: &mut [I::Quad],
+    scratch: &mut [I::Vector],
     scores: &mut Vec<f64>,
 ) {
     let (n, zero) = (scratch.len() / 2, isa.splat(0.0));
     let (last_px, px) = scratch.split_at_mut(n);
     // For each vector: the weights, the last row's P·x, and the lower triangle of P, row by row.
     let stride = 2 * n + n * (n + 1) / 2;
-    let mut states = vec![zero; stride * settings.len().div_ceil(LANES)];
+    let mut states = vec![zero; stride * settings.len().div_ceil(N)];
     let mut scalars = Vec::new();
-    for (group, state) in settings.chunks(LANES).zip(states.chunks_exact_mut(stride)) {
-        let lanes: [Variances; LANES] =
-            std::array::from_fn(|lane| group[lane.min(group.len() - 1)]);
+    for (group, state) in settings.chunks(N).zip(states.chunks_exact_mut(stride)) {
+        let lanes: [Variances; N] = std::array::from_fn(|lane| group[lane.min(group.len() - 1)]);
         for i in 0..n {
-            state[2 * n + i * (i + 3) / 2] = isa.quad(lanes.map(|lane| lane.initial));
+            state[2 * n + i * (i + 3) / 2] = isa.load(&lanes.map(|lane| lane.initial));
         }
         let (drift, noise) =
-            (isa.quad(lanes.map(|lane| lane.drift)), isa.quad(lanes.map(|lane| lane.noise)));
+            (isa.load(&lanes.map(|lane| lane.drift)), isa.load(&lanes.map(|lane| lane.noise)));
         scalars.push(Scalars { drift, noise, squared_errors: zero, error: zero, precision: zero });
     }
 
@@ -124,7 +125,7 @@ fn run<I: Isa>(
     }
 
     for scalars in scalars {
-        let means = (scalars.squared_errors / isa.splat(targets.len() as f64)).block().0;
+        let means = (scalars.squared_errors / isa.splat(targets.len() as f64)).block();
         scores.extend(means.map(|mean| if mean.is_finite() { mean } else { f64::INFINITY }));
     }
 }

@@ -1,7 +1,7 @@
 //! Recursive least squares as textbooks print it.
 
 use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, dot, refusal};
-use crate::simd::vectorized;
+use crate::simd::{Cpu, vectorized};
 use crate::{Error, check, diagonal};
 
 /// The covariance form of recursive least squares (Ronquillo 2025, eq. 9 to 12), to show how it fails. Use
@@ -80,7 +80,8 @@ impl TextbookRls {
 impl Regression for TextbookRls {
     fn update(&mut self, regressors: &[f64], target: f64) -> Result<f64, Error> {
         check::length(REGRESSORS, regressors, self.weights.len())?;
-        vectorized!(|_isa| self.step(regressors, target)).ok_or_else(|| refusal(regressors, target))
+        vectorized!(Cpu::for_size(regressors.len()), |_isa| self.step(regressors, target))
+            .ok_or_else(|| refusal(regressors, target))
     }
 
     fn weights(&self) -> &[f64] {

@@ -1,22 +1,27 @@
 //! Vectors in AVX2 registers.
 
 use std::arch::x86_64::{__m256d, _CMP_GT_OQ};
-use std::ops::{Add, Div, Mul, Sub};
 
 use pulp::x86::V3;
 use pulp::{Simd, cast};
 
-use super::{Block, Isa, LANES, Quad};
+use super::portable::zero_padded;
+use super::{Isa, Vector, operators};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Avx2(V3, __m256d);
 
-impl Isa for V3 {
-    type Quad = Avx2;
+impl Isa<4> for V3 {
+    type Vector = Avx2;
 
     #[inline(always)]
-    fn quad(self, values: [f64; LANES]) -> Avx2 {
-        Avx2(self, cast(values))
+    fn load(self, block: &[f64; 4]) -> Avx2 {
+        Avx2(self, cast(*block))
+    }
+
+    #[inline(always)]
+    fn load_short(self, values: &[f64]) -> Avx2 {
+        self.load(&zero_padded(values))
     }
 
     #[inline(always)]
@@ -25,19 +30,7 @@ impl Isa for V3 {
     }
 }
 
-macro_rules! operators {
-    ($($operator:ident $method:ident $instruction:ident),*) => {$(
-        impl $operator for Avx2 {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(self.0, self.0.avx.$instruction(self.1, other.1))
-            }
-        }
-    )*};
-}
-operators!(Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd, Div div _mm256_div_pd);
+operators!(Avx2, avx: Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd, Div div _mm256_div_pd);
 
 impl Avx2 {
     /// The even lanes of both vectors in turn, and their odd lanes.
@@ -61,9 +54,9 @@ impl Avx2 {
     }
 }
 
-impl Quad for Avx2 {
+impl Vector<4> for Avx2 {
     #[inline(always)]
-    fn block(self) -> Block {
+    fn block(self) -> [f64; 4] {
         cast(self.1)
     }
 
@@ -106,7 +99,7 @@ impl Quad for Avx2 {
     }
 
     #[inline(always)]
-    fn sums([a, b, c, d]: [Self; LANES]) -> Self {
+    fn sums([a, b, c, d]: [Self; 4]) -> Self {
         // Halves first: the other order compiles to horizontal adds, which are slow.
         let ([ac_low, ac_high], [bd_low, bd_high]) = (a.halves(c), b.halves(d));
         let [even, odd] = (ac_low + ac_high).interleave(bd_low + bd_high);
@@ -132,7 +125,7 @@ impl Quad for Avx2 {
     }
 
     #[inline(always)]
-    fn transpose([a, b, c, d]: [Self; LANES]) -> [Self; LANES] {
+    fn transpose([a, b, c, d]: [Self; 4]) -> [Self; 4] {
         let ([ab_even, ab_odd], [cd_even, cd_odd]) = (a.interleave(b), c.interleave(d));
         let ([first, third], [second, fourth]) = (ab_even.halves(cd_even), ab_odd.halves(cd_odd));
         [first, second, third, fourth]

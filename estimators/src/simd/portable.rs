@@ -3,17 +3,36 @@
 use std::array::from_fn;
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::{Block, Isa, LANES, Quad};
+use super::{Isa, Vector};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Portable;
 
-impl Isa for Portable {
-    type Quad = Block;
+#[derive(Clone, Copy)]
+pub(crate) struct Block([f64; 4]);
+
+impl Isa<4> for Portable {
+    type Vector = Block;
 
     #[inline(always)]
-    fn quad(self, values: [f64; LANES]) -> Block {
-        Block(values)
+    fn load(self, block: &[f64; 4]) -> Block {
+        Block(*block)
+    }
+
+    #[inline(always)]
+    fn load_short(self, values: &[f64]) -> Block {
+        Block(zero_padded(values))
+    }
+}
+
+/// Fewer than four values, and then zeros.
+#[inline(always)]
+pub(super) fn zero_padded(values: &[f64]) -> [f64; 4] {
+    match *values {
+        [a, b, c] => [a, b, c, 0.0],
+        [a, b] => [a, b, 0.0, 0.0],
+        [a] => [a, 0.0, 0.0, 0.0],
+        _ => [0.0; 4],
     }
 }
 
@@ -32,10 +51,10 @@ macro_rules! operators {
 }
 operators!(Add add, Sub sub, Mul mul, Div div);
 
-impl Quad for Block {
+impl Vector<4> for Block {
     #[inline]
-    fn block(self) -> Block {
-        self
+    fn block(self) -> [f64; 4] {
+        self.0
     }
 
     #[inline]
@@ -65,7 +84,7 @@ impl Quad for Block {
 
     #[inline]
     fn any_above(self, other: Self) -> bool {
-        (0..LANES).any(|i| self.0[i] > other.0[i])
+        (0..4).any(|i| self.0[i] > other.0[i])
     }
 
     #[inline]
@@ -75,8 +94,8 @@ impl Quad for Block {
     }
 
     #[inline]
-    fn sums(quads: [Self; LANES]) -> Self {
-        Self(quads.map(Self::sum))
+    fn sums(vectors: [Self; 4]) -> Self {
+        Self(vectors.map(Self::sum))
     }
 
     #[inline]
@@ -87,7 +106,7 @@ impl Quad for Block {
 
     #[inline]
     fn last(self) -> Self {
-        Self([self.0[LANES - 1]; LANES])
+        Self([self.0[3]; 4])
     }
 
     #[inline]
@@ -97,7 +116,7 @@ impl Quad for Block {
     }
 
     #[inline]
-    fn transpose(rows: [Self; LANES]) -> [Self; LANES] {
+    fn transpose(rows: [Self; 4]) -> [Self; 4] {
         from_fn(|j| Self(from_fn(|i| rows[i].0[j])))
     }
 }

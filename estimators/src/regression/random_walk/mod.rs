@@ -4,8 +4,8 @@
 mod saved;
 
 use super::{COUNT, INITIAL_VARIANCE, REGRESSORS, Regression, STARTING_WEIGHTS, dot, refusal};
-use crate::gaussian::{Correction, Gaussian, LinearMap, Matrix, UnscentedMap};
-use crate::simd::{Block, padded, vectorized};
+use crate::gaussian::{Correction, Gaussian, Layout, LinearMap, Matrix, UnscentedMap};
+use crate::simd::Padded;
 use crate::{Error, SigmaPoints, check};
 
 /// The variances of a model whose weights take a random walk:
@@ -45,7 +45,7 @@ impl Variances {
 struct RandomWalk {
     /// The weights at the next sample: Q is already added, so that a refused sample has nothing to undo.
     belief: Gaussian,
-    drift: Vec<Block>,
+    drift: Padded,
     noise: Matrix,
     predicted: Gaussian,
     correction: Correction,
@@ -57,13 +57,14 @@ impl RandomWalk {
         let size = initial.len();
         check::size(COUNT, size)?;
         check::length("the drift variances", drift, size)?;
+        let layout = Layout::new(size, 1);
         let mut walk = Self {
-            belief: Gaussian::zeros(size),
-            drift: padded(drift),
-            noise: Matrix::zeros(1, 1),
-            predicted: Gaussian::zeros(1),
-            correction: Correction::new(size, 1),
-            next: Gaussian::zeros(size),
+            belief: Gaussian::zeros(layout, size),
+            drift: Padded::new(drift),
+            noise: Matrix::zeros(layout, 1, 1),
+            predicted: Gaussian::zeros(layout, 1),
+            correction: Correction::new(layout, size, 1),
+            next: Gaussian::zeros(layout, size),
         };
         walk.noise.set(0, 0, noise);
         for (i, (&initial, &drift)) in initial.iter().zip(drift).enumerate() {
@@ -81,7 +82,7 @@ impl RandomWalk {
             return Err(refusal(regressors, target));
         }
         self.correction.apply(&self.belief, &self.predicted, &self.noise, &mut self.next)?;
-        vectorized!(|isa| self.next.covariance.add_diagonal(isa, &self.drift));
+        self.next.covariance.add_diagonal(&self.drift);
         std::mem::swap(&mut self.belief, &mut self.next);
         Ok(error)
     }
@@ -120,14 +121,18 @@ pub struct UnscentedRegression {
 
 impl KalmanRegression {
     fn from_walk(walk: RandomWalk) -> Result<Self, Error> {
-        Ok(Self { map: LinearMap::new(walk.belief.mean().len(), 1), walk })
+        Ok(Self { map: LinearMap::new(walk.noise.layout, walk.belief.mean().len(), 1), walk })
     }
 }
 
 impl UnscentedRegression {
     fn from_walk(walk: RandomWalk) -> Result<Self, Error> {
         let points = SigmaPoints::default();
-        Ok(Self { map: UnscentedMap::new(walk.belief.mean().len(), 1, points)?, points, walk })
+        Ok(Self {
+            map: UnscentedMap::new(walk.noise.layout, walk.belief.mean().len(), 1, points)?,
+            points,
+            walk,
+        })
     }
 
     /// Uses these sigma points in place of the default ones.
@@ -135,7 +140,7 @@ impl UnscentedRegression {
     /// # Errors
     /// If α or κ is out of range.
     pub fn with_sigma_points(mut self, points: SigmaPoints) -> Result<Self, Error> {
-        self.map = UnscentedMap::new(self.weights().len(), 1, points)?;
+        self.map = UnscentedMap::new(self.walk.noise.layout, self.weights().len(), 1, points)?;
         self.points = points;
         Ok(self)
     }
@@ -186,7 +191,7 @@ impl Regression for KalmanRegression {
         let prediction = self.predict(regressors)?;
         let RandomWalk { belief, noise, predicted, correction, .. } = &mut self.walk;
         predicted.mean_mut()[0] = prediction;
-        self.map.set(regressors);
+        self.map.jacobian_mut().copy_from_slice(regressors);
         let cross = Some(&mut correction.cross);
         let finite =
             self.map.carry(&belief.covariance, (1.0, noise), &mut predicted.covariance, cross);
@@ -205,7 +210,7 @@ impl Regression for UnscentedRegression {
         let model = |weights: &[f64], out: &mut [f64]| out[0] = dot(weights, regressors);
         let finite = self.map.carry(
             belief,
-            model,
+            (regressors.len(), 1, model),
             |_| {},
             (1.0, noise),
             predicted,

@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{KalmanRegression, RandomWalk, UnscentedRegression};
-use crate::gaussian::Matrix;
-use crate::simd::flat;
+use crate::gaussian::Scratch;
 use crate::{Error, SigmaPoints, check};
 
 #[derive(Serialize, Deserialize)]
@@ -25,7 +24,7 @@ pub(super) struct SavedUnscented {
 impl From<RandomWalk> for Saved {
     fn from(walk: RandomWalk) -> Self {
         let weights = walk.belief.mean().to_vec();
-        let drift = flat(&walk.drift)[..weights.len()].to_vec();
+        let drift = walk.drift[..weights.len()].to_vec();
         Self {
             weights,
             covariance: walk.belief.covariance.to_rows(),
@@ -48,7 +47,7 @@ impl TryFrom<Saved> for RandomWalk {
         walk.belief.covariance.set_covariance(
             COVARIANCE,
             &saved.covariance,
-            &mut Matrix::scratch(size),
+            &mut Scratch::new(walk.noise.layout, size),
         )?;
         Ok(walk)
     }

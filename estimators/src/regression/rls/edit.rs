@@ -1,10 +1,9 @@
 //! Adding and dropping a regressor, without losing what was learnt of the others.
 
 use super::Rls;
-use super::factors::Work;
+use super::factors::WORK_ROWS;
 use super::guard::Watch;
 use crate::regression::COUNT;
-use crate::simd::{Block, LANES, flat_mut};
 use crate::{Error, Regression, check};
 
 impl Rls {
@@ -52,11 +51,11 @@ impl Rls {
         self.resize(last + 1);
         for (row, &entry) in upper.iter().enumerate() {
             *self.factors.entry_mut(row, last) = entry;
-            flat_mut(&mut self.weights)[row] += entry * weight;
+            self.weights[row] += entry * weight;
         }
-        flat_mut(&mut self.weights)[last] = weight;
-        flat_mut(&mut self.factors.diagonal)[last] = variance;
-        flat_mut(&mut self.peaks)[last] = mean_square;
+        self.weights[last] = weight;
+        self.factors.diagonal[last] = variance;
+        self.peaks[last] = mean_square;
         if let Some(guard) = &mut self.guard {
             guard
                 .set(last, Watch { mean_square, count: 1.0, lowest: variance, ..Watch::default() });
@@ -72,7 +71,7 @@ impl Rls {
         let last = self.size - 1;
         check::setting("the regressor to drop", "one that exists", index as f64, index <= last)?;
         check::size(COUNT, last)?;
-        self.factors.remove(index, &mut flat_mut(&mut self.weights)[..=last], &mut self.work);
+        self.factors.remove(index, &mut self.weights[..=last], &mut self.work);
         for column in index..last {
             for row in 0..column {
                 *self.factors.entry_mut(row, column) =
@@ -81,8 +80,8 @@ impl Rls {
         }
         (0..last).for_each(|row| *self.factors.entry_mut(row, last) = 0.0);
         for values in [&mut self.weights, &mut self.factors.diagonal, &mut self.peaks] {
-            flat_mut(values).copy_within(index + 1..=last, index);
-            flat_mut(values)[last] = 0.0;
+            values.copy_within(index + 1..=last, index);
+            values[last] = 0.0;
         }
         if let Some(guard) = &mut self.guard {
             (index..last).for_each(|column| guard.set(column, guard.of(column + 1)));
@@ -94,11 +93,10 @@ impl Rls {
 
     /// Adds or removes unused places at the end.
     fn resize(&mut self, size: usize) {
-        let panels = size.div_ceil(LANES);
         self.size = size;
-        self.weights.resize(panels, Block::default());
-        self.peaks.resize(panels, Block::default());
-        self.work.resize(panels, Work::default());
+        self.weights.resize(size);
+        self.peaks.resize(size);
+        self.work.resize(WORK_ROWS * self.weights.len());
         self.factors.resize(size);
         if let Some(guard) = &mut self.guard {
             guard.resize(size);

@@ -3,9 +3,8 @@
 //! The regressors look alike in both. But while a cap holds back the learning of a change, the errors e correlate
 //! with that direction's decorrelated regressor f, and noise does not.
 
-use super::factors::Work;
 use super::guard::{GROWTH, Guard, HIGHEST_CAP, Watch};
-use crate::simd::{Isa, Quad};
+use crate::simd::{Isa, Vector};
 
 /// The squared t statistic that lifts a cap. White noise passes it about once in 10⁸ independent tries.
 const SIGNIFICANT: f64 = 33.0;
@@ -42,42 +41,41 @@ impl Windows {
     }
 }
 
-impl Watch {
+impl<const N: usize> Watch<&mut [f64; N]> {
     /// Adds a sample to the evidence in the lanes where `held` is 1 and not 0. Returns whether it calls for a review.
     #[inline(always)]
-    pub fn gather<I: Isa>(
-        &mut self,
+    pub fn gather<I: Isa<N>>(
+        self,
         isa: I,
         windows: Windows,
-        held: I::Quad,
-        work: &Work,
+        held: I::Vector,
+        [x, f]: [I::Vector; 2],
         error: f64,
     ) -> bool {
         let (zero, recency) = (isa.splat(0.0), isa.splat(windows.recency));
-        let (x, f) = (isa.load(&work.x), isa.load(&work.f));
         let own = (f * f).if_above(isa.splat(BORROWED) * (x * x), zero, f * held);
         let f = (f * f).if_above(isa.splat(ROUNDING) * (x * x), own, zero);
         let product = (f * isa.splat(error)).min(isa.splat(HUGE)).max(isa.splat(-HUGE));
         let (product_square, square) = (product * product, (f * f).min(isa.splat(HUGE * HUGE)));
         let (recent, recent_square) =
-            (isa.load(&self.recent_product_square), isa.load(&self.recent_square));
+            (isa.load(self.recent_product_square), isa.load(self.recent_square));
         let recent = recent.add_product(recency, product_square - recent);
-        self.recent_product_square = recent.block();
+        *self.recent_product_square = recent.block();
 
         // Sums from a time of much larger signals would drown all that follows.
-        let (age, product_squares) = (isa.load(&self.age), isa.load(&self.product_squares));
+        let (age, product_squares) = (isa.load(self.age), isa.load(self.product_squares));
         let fading = product_squares.if_above(
             isa.splat(STALE) * recent * age,
             zero,
             isa.splat(windows.fading),
         );
         let recent_square = fading.if_above(zero, recent_square, zero);
-        self.recent_square = recent_square.add_product(recency, square - recent_square).block();
+        *self.recent_square = recent_square.add_product(recency, square - recent_square).block();
         let age = held.add_product(fading, age);
-        let products = product.add_product(fading, isa.load(&self.products));
+        let products = product.add_product(fading, isa.load(self.products));
         let product_squares = product_square.add_product(fading, product_squares);
-        self.squares = square.add_product(fading, isa.load(&self.squares)).block();
-        (self.age, self.products, self.product_squares) =
+        *self.squares = square.add_product(fading, isa.load(self.squares)).block();
+        (*self.age, *self.products, *self.product_squares) =
             (age.block(), products.block(), product_squares.block());
         let evidence = age.if_above(isa.splat(MATURE * windows.memory), products * products, zero);
         evidence.any_above(isa.splat(SIGNIFICANT) * product_squares)

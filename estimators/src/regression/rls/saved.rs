@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Rls;
 use super::guard::Watch;
-use crate::simd::{flat, flat_mut};
 use crate::{Error, Regression, check};
 
 #[derive(Serialize, Deserialize)]
@@ -29,8 +28,8 @@ impl From<Rls> for Saved {
         let column = |j: usize| Column {
             weight: rls.weights()[j],
             upper: (0..j).map(|i| rls.factors.entry(i, j)).collect(),
-            diagonal: flat(&rls.factors.diagonal)[j],
-            peak: flat(&rls.peaks)[j],
+            diagonal: rls.factors.diagonal[j],
+            peak: rls.peaks[j],
         };
         let guard = rls.guard.as_ref().map(|guard| (0..rls.size).map(|j| guard.of(j)).collect());
         let regressors = (0..rls.size).map(column).collect();
@@ -59,8 +58,8 @@ impl TryFrom<Saved> for Rls {
             for (i, &entry) in column.upper.iter().enumerate() {
                 *rls.factors.entry_mut(i, j) = entry;
             }
-            flat_mut(&mut rls.factors.diagonal)[j] = column.diagonal;
-            flat_mut(&mut rls.peaks)[j] = column.peak;
+            rls.factors.diagonal[j] = column.diagonal;
+            rls.peaks[j] = column.peak;
         }
         let (Some(records), Some(guard)) = (saved.guard, &mut rls.guard) else {
             return Ok(rls.without_guard());

@@ -56,6 +56,10 @@ fn refuses_bad_columns() {
     assert!(Gram::new(0).is_err() && Gram::new(usize::MAX).is_err());
     assert!(Gram::new(2).unwrap().add_rows(&[1.0; 3]).is_err());
     assert!(Frols::new(&Gram::new(2).unwrap(), 2).is_err());
+    assert!(Frols::from_columns(&[vec![1.0, 2.0], vec![1.0]], 0).is_err());
+    assert!(Frols::from_columns(&[[1.0, 2.0], [1.0, f64::NAN]], 0).is_err());
+    assert!(Frols::from_columns(&[[1.0]], 1).is_err());
+    assert!(Frols::from_columns(&[[1.0]; 0], 0).is_err());
 }
 
 #[test]
@@ -79,6 +83,19 @@ fn rows_and_columns_give_the_inner_products_across_shares() {
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 32, failure_persistence: None, rng_seed: RngSeed::Fixed(0), ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_table_gives_what_its_gram_matrix_does(seed: u64, rows in 20..2500usize, target in 0..20usize) {
+        let columns = random_columns(seed, 20, rows);
+        let gram = Gram::from_columns(&columns).unwrap();
+        let mut both = [Frols::new(&gram, target).unwrap(), Frols::from_columns(&columns, target).unwrap()];
+        for frols in &mut both {
+            frols.add(7);
+            frols.select(9);
+        }
+        prop_assert_eq!(both[0].chosen(), both[1].chosen());
+        assert_close(&both[1].weights(), &both[0].weights(), 1e-9);
+    }
 
     #[test]
     fn removing_the_weakest_leaves_the_least_squares_fit_of_the_rest(seed: u64, count in 2..8usize) {

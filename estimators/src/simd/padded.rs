@@ -1,0 +1,64 @@
+//! Values in memory that vectors of any width can load.
+
+use std::ops::{Deref, DerefMut};
+
+/// A cache line, which is also the widest vector.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Line([f64; Line::LEN]);
+
+impl Line {
+    pub const LEN: usize = 8;
+
+    #[inline(always)]
+    pub fn blocks_mut<const N: usize>(lines: &mut [Self]) -> &mut [[f64; N]] {
+        bytemuck::cast_slice_mut(lines).as_chunks_mut().0
+    }
+}
+
+/// Values, and then zeros up to a whole [`Line`]. As a slice it includes the zeros.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Padded(Vec<Line>);
+
+impl Padded {
+    pub fn zeros(len: usize) -> Self {
+        Self(vec![Line::default(); len.div_ceil(Line::LEN)])
+    }
+
+    pub fn new(values: &[f64]) -> Self {
+        let mut padded = Self::zeros(values.len());
+        padded[..values.len()].copy_from_slice(values);
+        padded
+    }
+
+    /// Adds lines of zeros, or cuts off the last lines.
+    pub fn resize(&mut self, len: usize) {
+        self.0.resize(len.div_ceil(Line::LEN), Line::default());
+    }
+
+    #[inline(always)]
+    pub fn blocks<const N: usize>(&self) -> &[[f64; N]] {
+        self.as_chunks().0
+    }
+
+    #[inline(always)]
+    pub fn blocks_mut<const N: usize>(&mut self) -> &mut [[f64; N]] {
+        Line::blocks_mut(&mut self.0)
+    }
+}
+
+impl Deref for Padded {
+    type Target = [f64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f64] {
+        bytemuck::cast_slice(&self.0)
+    }
+}
+
+impl DerefMut for Padded {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
