@@ -74,11 +74,11 @@ impl Cmaes {
         }
     }
 
-    /// Fills `steps` with each parent's y and then ȳ = Σ wᵢ·yᵢ, and the start of `white` with C^(−½)·ȳ.
+    /// Fills `steps` with each parent's y and then ȳ = Σ wᵢ·yᵢ, and the start of `white` with A⁻¹·ȳ.
     fn measure_steps(&mut self) {
         let d = self.mean.len();
         let (steps, mean_step) = self.steps.split_at_mut(self.parents.points.len());
-        let (white, white_mean) = self.white[..steps.len() + d].split_at_mut(steps.len());
+        let white = &mut self.white[..steps.len()];
         let parents = self.parents.points.chunks_exact(d);
         let per_step = self.step_size.recip();
         for (step, parent) in steps.chunks_exact_mut(d).zip(parents.clone()) {
@@ -104,8 +104,7 @@ impl Cmaes {
         for (step, &weight) in steps.chunks_exact(d).zip(&self.rates.weights) {
             blend(mean_step, 1.0, weight, step);
         }
-        self.shape.whiten(mean_step, white_mean);
-        self.shape.rotate(white_mean, &mut white[..d]);
+        self.shape.whiten(mean_step, &mut white[..d]);
     }
 }
 
@@ -117,7 +116,7 @@ impl Optimizer for Cmaes {
 
     fn ask(&mut self, _: usize, rng: &mut Generator, points: &mut [f64]) {
         if self.updates.is_multiple_of(self.rates.decomposition_gap) {
-            let reach = self.shape.decompose().map(|longest_axis| self.step_size * longest_axis);
+            let reach = self.shape.decompose().map(|deviation| self.step_size * deviation);
             if !reach.is_some_and(|reach| reach > 1e-12 && reach < 1e3) {
                 self.restart(rng);
             }
