@@ -23,6 +23,7 @@ pub trait Family: Debug + Send + Sync {
 pub struct Powers;
 
 impl Family for Powers {
+    #[inline]
     fn values(&self, _: usize, x: f64, out: &mut [f64]) {
         let mut power = 1.0;
         for value in out {
@@ -31,6 +32,7 @@ impl Family for Powers {
         }
     }
 
+    #[inline]
     fn derivatives(&self, _: usize, x: f64, out: &mut [f64]) {
         let mut lower_power = 1.0;
         for (degree, slope) in (1..).zip(out) {
@@ -52,16 +54,19 @@ impl Family for Powers {
 pub struct Chebyshev;
 
 /// The recurrence that both kinds of Chebyshev polynomial obey, from the second of two starting values.
+#[inline]
 fn recurrence(x: f64, start: [f64; 2]) -> impl Iterator<Item = f64> {
     std::iter::successors(Some(start), move |&[a, b]| Some([b, 2.0 * x * b - a])).map(|[_, b]| b)
 }
 
 impl Family for Chebyshev {
+    #[inline]
     fn values(&self, _: usize, x: f64, out: &mut [f64]) {
         out.iter_mut().zip(recurrence(x, [1.0, x])).for_each(|(value, t)| *value = t);
     }
 
     /// Tₙ′ = n·Uₙ₋₁, where the polynomials of the second kind start from U₋₁ = 0 and U₀ = 1.
+    #[inline]
     fn derivatives(&self, _: usize, x: f64, out: &mut [f64]) {
         for ((degree, slope), u) in (1..).zip(out).zip(recurrence(x, [0.0, 1.0])) {
             *slope = f64::from(degree) * u;

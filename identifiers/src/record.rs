@@ -108,6 +108,7 @@ impl Record {
     }
 
     /// Copies a row's inputs to `u`, which keeps its old value where one is missing. Returns whether none was.
+    #[inline]
     pub(crate) fn read_inputs(&self, row: usize, u: &mut [f64]) -> bool {
         let mut complete = true;
         for (value, input) in u.iter_mut().zip(&self.inputs) {

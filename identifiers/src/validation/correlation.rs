@@ -1,5 +1,6 @@
 //! Correlations of residuals, with the bands that chance explains.
 
+use dynid_estimators::dot;
 use rayon::prelude::*;
 
 use crate::{Record, Scale};
@@ -74,7 +75,7 @@ fn correlate(a: &[f64], b: &[f64], first: isize, last: isize) -> Vec<f64> {
     let at_lag = |lag: isize| {
         let (a, b) =
             if lag >= 0 { (&a[lag.unsigned_abs()..], b) } else { (a, &b[lag.unsigned_abs()..]) };
-        a.iter().zip(b).map(|(a, b)| a * b).sum()
+        dot(a, b)
     };
     (first..=last).into_par_iter().map(at_lag).collect()
 }
