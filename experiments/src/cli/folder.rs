@@ -33,23 +33,23 @@ impl<'a> Update<'a> {
     }
 
     pub fn tables(&mut self, tables: Vec<(&str, Table)>) -> Result<()> {
-        tables
-            .into_iter()
-            .try_for_each(|(name, table)| self.stage(name, |file| parquet::write(&table, file)))
+        for (name, table) in tables {
+            // Writing straight to the file, polars would report a full disk as a malformed table.
+            let mut bytes = Vec::new();
+            parquet::write(&table, &mut bytes)?;
+            self.file(name, bytes)?;
+        }
+        Ok(())
     }
 
-    pub fn text(&mut self, name: &str, text: &str) -> Result<()> {
-        self.stage(name, |file| Ok(file.write_all(text.as_bytes())?))
+    pub fn file(&mut self, name: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.folder.join(name);
+        files::check_outputs([&path], self.inputs.iter().copied())?;
+        self.staged.push(Staged::new(&path, |file| Ok(file.write_all(contents.as_ref())?))?);
+        Ok(())
     }
 
     pub fn commit(self) -> Result<()> {
         self.staged.into_iter().try_for_each(Staged::commit)
-    }
-
-    fn stage(&mut self, name: &str, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-        let path = self.folder.join(name);
-        files::check_outputs([&path], self.inputs.iter().copied())?;
-        self.staged.push(Staged::new(&path, |file| fill(file))?);
-        Ok(())
     }
 }

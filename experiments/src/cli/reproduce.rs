@@ -118,11 +118,11 @@ fn save(results: &Results, args: &Args) -> Result<()> {
     for (name, svg) in &report.figures.0 {
         let name = format!("{FIGURES}/{name}.svg");
         match svg {
-            Some(svg) => update.text(&name, svg)?,
+            Some(svg) => update.file(&name, svg)?,
             None => outdated.extend(Some(args.out.join(name)).filter(|path| path.exists())),
         }
     }
-    update.text(REPORT, &report.html)?;
+    update.file(REPORT, &report.html)?;
     update.commit()?;
     Ok(outdated.into_iter().try_for_each(fs::remove_file)?)
 }

@@ -68,8 +68,8 @@ pub fn run(args: Args, registry: &Registry) -> Result<()> {
     };
     let mut update = Update::new(&out, inputs.into_iter().chain([&args.study]));
     update.tables(results.tables())?;
-    update.text("record.json", &(serde_json::to_string_pretty(&provenance)? + "\n"))?;
-    update.text(REPORT, &report::draw(&results, &standings, &provenance))?;
+    update.file("record.json", serde_json::to_string_pretty(&provenance)? + "\n")?;
+    update.file(REPORT, report::draw(&results, &standings, &provenance))?;
     update.commit()?;
 
     warn(&results, &provenance)?;
@@ -126,6 +126,9 @@ fn print(standings: &[Standings], score: &str, folder: &Path) -> Result<()> {
             writeln!(out, "  and {} more", size - SHOWN)?;
         }
         writeln!(out)?;
+    }
+    if standings.len() > SHOWN {
+        writeln!(out, "There are more groups than these {SHOWN}.")?;
     }
     Ok(writeln!(out, "The tables and {REPORT} are in {}", folder.display())?)
 }

@@ -31,7 +31,7 @@ pub struct Request {
 impl Request {
     /// Runs a paper's study. The claims need every trial, so one that fails is an error.
     fn run<'a>(&self, study: &'a Study, progress: &ProgressBar) -> Result<study::Results<'a>> {
-        progress.set_message(study.title.clone());
+        progress.set_message(study.task.name);
         let runner = match &self.logs {
             Some(logs) => Runner::on_logs(study, logs.clone())?,
             None => Runner::new(study)?,

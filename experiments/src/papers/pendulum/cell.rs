@@ -8,7 +8,7 @@ use dynid_estimators::{Regression, Rls};
 use dynid_identifiers::online::{DelayLine, Lags, OnlineNarx};
 
 use super::recording::Recording;
-use super::{BASES, CHEBYSHEV, FORGETTING, LAGS, ORDERS, VARIABLES, VOLTERRA};
+use super::{CHEBYSHEV, VARIABLES, VOLTERRA};
 use crate::study::tasks::identify::{INITIAL_VARIANCE, one_step_errors};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,26 +27,6 @@ pub struct Fit {
 }
 
 impl<'a> Cell<'a> {
-    /// The paper's 64 fits.
-    pub fn grid() -> Vec<Self> {
-        let mut cells = Vec::new();
-        for (basis, variable) in
-            BASES.into_iter().flat_map(|basis| VARIABLES.map(|variable| (basis, variable)))
-        {
-            for (lags, order) in LAGS.into_iter().flat_map(|lags| ORDERS.map(|order| (lags, order)))
-            {
-                cells.extend(FORGETTING.map(|forgetting| Self {
-                    basis,
-                    variable,
-                    lags,
-                    order,
-                    forgetting,
-                }));
-            }
-        }
-        cells
-    }
-
     /// The model of the paper's Tables 5 and 6. The paper does not name its forgetting factor.
     pub fn selected(basis: &'a str, variable: &'a str) -> Self {
         Self { basis, variable, lags: 2, order: 2, forgetting: 0.999 }

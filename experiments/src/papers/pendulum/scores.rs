@@ -149,6 +149,11 @@ impl<'a> Scores<'a> {
             .over(self, |cell| Cell { order: 2, ..cell })
     }
 
+    /// The cells of the first record, which are those of every record.
+    pub fn cells(&self) -> impl Iterator<Item = Cell<'a>> {
+        self.0.iter().take_while(|score| score.0 == self.0[0].0).map(|score| score.1)
+    }
+
     /// The value of one cell.
     pub fn at(&self, cell: Cell) -> f64 {
         median(self.0.iter().filter(|score| score.1 == cell).map(|score| score.2))

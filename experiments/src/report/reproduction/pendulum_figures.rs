@@ -3,7 +3,6 @@
 use maud::{Markup, html};
 
 use super::Figures;
-use crate::papers::pendulum::cell::Cell;
 use crate::papers::pendulum::tables::AdaptationRow;
 use crate::papers::pendulum::{BASES, FORGETTING, Tables, VARIABLES, adaptation, change};
 use crate::report::plot::{Chart, stack};
@@ -57,9 +56,8 @@ pub fn cost_of_terms(tables: &Tables, figures: &mut Figures) -> Markup {
     for (basis, forgetting) in
         BASES.into_iter().flat_map(|basis| FORGETTING.map(|forgetting| (basis, forgetting)))
     {
-        let cells = Cell::grid()
-            .into_iter()
-            .filter(|cell| cell.basis == basis && cell.forgetting == forgetting);
+        let cells =
+            terms.cells().filter(|cell| cell.basis == basis && cell.forgetting == forgetting);
         chart = chart.dots(
             &format!("{basis}, λ = {forgetting}"),
             cells.map(|cell| (terms.at(cell), ratios.at(cell))),
@@ -91,7 +89,8 @@ pub fn change(tables: &Tables, figures: &mut Figures) -> Markup {
     let caption = format!(
         "The cart loses half its mass at the dashed line. A-priori error of the selected Chebyshev model, over \
          stretches of 2.5 s: above with the stand-in's sensors, whose steps hide most of the change, and below with \
-         sensors {} times finer.",
+         sensors {} times finer. There the slower models are worse before the change too, because they are still \
+         shedding the prior P₀. So the ratios of claim 15 measure more than the change.",
         change::FINENESS[1]
     );
     html! { h3 { "What forgetting is for" } (figures.show(NAME, stack(change::FINENESS.map(chart)), caption)) }

@@ -169,7 +169,7 @@ fn a_disk_that_fills_gives_an_error_and_loses_nothing() {
     assert!(limited().contains("cannot write to r/journal; the trials saved so far are kept"));
     assert!((1..12).contains(&trials_run(&sandbox, "r")));
     sandbox.run("run study.toml --out r").succeeds();
-    assert!(limited().contains("trials.parquet"));
+    assert!(limited().contains("cannot write r/trials.parquet: File too large"));
     assert_as_in_one_piece(&sandbox, "r");
 }
 
