@@ -79,6 +79,11 @@ impl Feed {
         Ok(Self { signals, faults: Faults::default(), rows: Rows::Streamed(stream.into()) })
     }
 
+    /// Whether asking for the next row may mean waiting for it.
+    pub fn may_wait(&self) -> bool {
+        matches!(&self.rows, Rows::Streamed(stream) if !stream.source.has_row_ready())
+    }
+
     /// Fills `values` from the next row, with NaN for what is missing or unreadable.
     pub fn next(&mut self, values: &mut [f64], pace: &mut Pace) -> Result<Option<Row>> {
         match &mut self.rows {

@@ -13,7 +13,7 @@ use crate::data::time::clock::Clock;
 use crate::data::{ReadOptions, Signal, Source};
 
 pub(super) struct Stream {
-    source: Source,
+    pub source: Source,
     options: ReadOptions,
     pub selection: Selection,
     clock: Option<Clock>,

@@ -141,7 +141,9 @@ fn answers_each_line_of_a_pipe_before_the_next() {
     std::thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
     let mut expected = expected.lines();
     for (place, line) in folder.read("log.csv").lines().enumerate() {
-        writeln!(input, "{line}").unwrap();
+        // What follows a row without being one must not hold back its answer.
+        let filler = ["", "\n", "# 1\n", ",,\n"][place % 4];
+        input.write_all(format!("{line}\n{filler}").as_bytes()).unwrap();
         // The names are answered together with the first row.
         for _ in 0..[0, 2, 1][place.min(2)] {
             assert_eq!(

@@ -28,7 +28,7 @@ pub(super) fn sources(
 /// The sets of states that all depend on each other. Each is sorted, and comes after those that it reads.
 pub(super) fn blocks(rows: &[SparseRow], states: usize) -> Vec<Vec<usize>> {
     let mut reads: Vec<_> = (0..states).map(|state| sources(rows, states, [state])).collect();
-    (0..states).for_each(|state| reads[state][state] = true);
+    reads.iter_mut().enumerate().for_each(|(state, read)| read[state] = true);
     let mut blocks = Vec::new();
     for state in 0..states {
         let mut block = (0..states).filter(|&other| reads[state][other] && reads[other][state]);

@@ -63,7 +63,7 @@ impl Session<'_> {
                 self.findings.count(&values, &outcomes);
             }
             self.record(y, &outcomes, weights.as_deref_mut())?;
-            if self.live {
+            if self.live && self.feed.may_wait() {
                 // The summary may never come.
                 if let Some(fault) = self.feed.faults.first.as_ref().filter(|_| !warned) {
                     console::warn(format_args!("{fault}; such lines are stepped over"));

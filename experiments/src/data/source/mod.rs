@@ -69,6 +69,9 @@ trait Rows {
         None
     }
     fn advance(&mut self) -> Result<bool>;
+    fn has_row_ready(&self) -> bool {
+        false
+    }
     fn cell(&self, column: usize) -> Cell<'_>;
     /// The value of a cell that is empty or an ordinary number. Each format compiles its own, around its `cell`.
     fn plain_number(&self, column: usize, notation: Notation) -> Option<f64> {
@@ -168,6 +171,11 @@ impl Source {
     /// Moves to the next row, and says whether there is one. A [`BadRow`] may be stepped over.
     pub fn advance(&mut self) -> Result<bool> {
         self.rows.advance()
+    }
+
+    /// Whether the next row is known to have arrived, so that [`advance`](Self::advance) will not wait for it.
+    pub fn has_row_ready(&self) -> bool {
+        self.rows.has_row_ready()
     }
 
     /// The current row's line in a text file, or its row in another, from 1.

@@ -48,8 +48,7 @@ pub(super) fn open(bytes: Box<dyn Read>, live: bool) -> Result<Opened> {
         _ => "it has no rows of numbers".to_owned(),
     })?;
     let columns = layout.header.names().len();
-    let rest: Box<dyn Read> =
-        if live { Box::new(Unquoted { lines, line: Cursor::default() }) } else { Box::new(lines) };
+    let rest = Rest { lines, live, line: Cursor::default() };
     let text = Spaced { text: Cursor::new(sample).chain(rest), untab: separator == SPACES };
     let mut text_rows = TextRows {
         reader: separator::reader(text, separator),
@@ -124,14 +123,19 @@ impl Read for Lines {
     }
 }
 
-/// Live text. A garbled line's lone quote would make the reader wait for its end, so it becomes an apostrophe.
-struct Unquoted {
+/// The text after the sample. If it is live, it comes a line at a time, and a garbled line's lone quote becomes an
+/// apostrophe, since the reader would wait for its end.
+struct Rest {
+    live: bool,
     lines: BufReader<Lines>,
     line: Cursor<Vec<u8>>,
 }
 
-impl Read for Unquoted {
+impl Read for Rest {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !self.live {
+            return self.lines.read(buffer);
+        }
         if self.line.fill_buf()?.is_empty() {
             self.line.set_position(0);
             let line = self.line.get_mut();
@@ -147,7 +151,7 @@ impl Read for Unquoted {
 
 /// The whole text. Where runs of white space separate cells, its tabs are spaces.
 struct Spaced {
-    text: Chain<Cursor<Vec<u8>>, Box<dyn Read>>,
+    text: Chain<Cursor<Vec<u8>>, Rest>,
     untab: bool,
 }
 
@@ -236,6 +240,12 @@ impl Rows for TextRows {
                 return Ok(true);
             }
         }
+    }
+
+    fn has_row_ready(&self) -> bool {
+        // A line that starts like a number is never skipped, as a blank one or a remark is.
+        let arrived = self.reader.get_ref().text.get_ref().1.lines.buffer();
+        matches!(arrived, [b'0'..=b'9' | b'-', ..]) && arrived.contains(&b'\n')
     }
 
     #[inline]

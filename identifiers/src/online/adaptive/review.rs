@@ -19,19 +19,26 @@ const SHORTLIST: usize = 5;
 /// If one of them passes, so many are tested. A term that mimics the right one would be hard to dislodge later.
 const LONG_LIST: usize = 32;
 
+/// The search for a needed term. A closure in its place is not inlined, and so misses the vector instructions.
+struct Needed<'a>(&'a mut AdaptiveRls);
+
+impl pulp::WithSimd for Needed<'_> {
+    type Output = Option<usize>;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> Option<usize> {
+        self.0.fit_members(1.0);
+        self.0.needed()
+    }
+}
+
 impl AdaptiveRls {
     /// Adds and drops terms, as the window calls for.
     pub(super) fn review(&mut self) -> Result<(), dynid_estimators::Error> {
         while self.changes.len() < MOST_CHANGES
             && self.state.window.len() >= 2 * self.state.members.len() + 10
         {
-            let change = pulp::Arch::new().dispatch(
-                #[inline(always)]
-                || {
-                    self.fit_members(1.0);
-                    self.needed().map(Change::Added)
-                },
-            );
+            let change = pulp::Arch::new().dispatch(Needed(self)).map(Change::Added);
             let Some(change) = change.or_else(|| self.idle().map(Change::Dropped)) else { break };
             match change {
                 Change::Added(candidate) if !self.add(candidate)? => break,
@@ -93,15 +100,22 @@ impl AdaptiveRls {
         for sums in [&mut *products, firsts, seconds] {
             sums.fill(0.0);
         }
-        for (age, (row, residual)) in self.state.window.rows().zip(self.fit.residual()).enumerate()
-        {
-            let (one, other) = (probes[0][age], probes[1][age]);
-            for (((product, first), second), value) in
-                products.iter_mut().zip(&mut *firsts).zip(&mut *seconds).zip(row)
+        let (window, residual) = (&self.state.window, self.fit.residual());
+        let mut rows = window.rows().enumerate().map(|(age, row)| {
+            (&row[..self.weights.len()], [residual[age], probes[0][age], probes[1][age]])
+        });
+        // Four rows at a time save three quarters of the loads and stores of the sums.
+        while let Some(oldest) = rows.next() {
+            let mut next = || rows.next().unwrap_or((oldest.0, [0.0; 3]));
+            let [(a, of_a), (b, of_b), (c, of_c), (d, of_d)] = [oldest, next(), next(), next()];
+            let sums = products.iter_mut().zip(&mut *firsts).zip(&mut *seconds);
+            for (((product, first), second), (((a, b), c), d)) in
+                sums.zip(a.iter().zip(b).zip(c).zip(d))
             {
-                *product += residual * value;
-                *first += one * value;
-                *second += other * value;
+                let part = |i: usize| of_a[i] * a + of_b[i] * b + of_c[i] * c + of_d[i] * d;
+                *product += part(0);
+                *first += part(1);
+                *second += part(2);
             }
         }
         for (((product, first), second), unique) in
