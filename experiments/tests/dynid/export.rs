@@ -250,6 +250,18 @@ fn single_precision_gives_way_only_where_poles_near_one_need_double() {
 }
 
 #[test]
+fn the_pages_c_example_compiles() {
+    let folder = Sandbox::new();
+    folder.write("model.json", models::median(3).to_string());
+    folder.run("export model.json --to c --float -o model.h").succeeds();
+    let page = include_str!("../../../docs/export.md");
+    folder.write("use.c", page.split("```c\n").nth(1).unwrap().split("```").next().unwrap());
+    folder
+        .execute(Command::new("cc").args(["-std=c99", "-Wall", "-Werror", "-c", "use.c"]))
+        .succeeds();
+}
+
+#[test]
 fn wrong_calls_are_refused() {
     let folder = Sandbox::new();
     let mut model = models::double_pole(0.5, 10);
