@@ -1,13 +1,13 @@
 use std::sync::Arc;
 
 use crate::error::check_length;
-use crate::plan::Plan;
+use crate::plan::{BATCH, Plan};
 use crate::term::check_count;
 use crate::{Chebyshev, Error, Factor, Family, Powers, Sigmoids, Term};
 
 /// Maps an input vector x to the values of its terms, φⱼ(x) = ∏ f_degree(x_input) over term j's factors.
 ///
-/// A basis owns the buffers that it computes in, so evaluation never allocates. Clone it for each thread.
+/// A basis owns the buffers that it computes in, so evaluating a row never allocates. Clone it for each thread.
 #[derive(Clone, Debug)]
 pub struct Basis {
     family: Arc<dyn Family>,
@@ -87,7 +87,11 @@ impl Basis {
         let count = rows.len().checked_div(inputs).unwrap_or(out.len() / terms.max(1));
         check_length("the list of whole rows", count * inputs, rows.len())?;
         check_length("the room for the terms", count.saturating_mul(terms), out.len())?;
-        for row in 0..count {
+        let batched = if inputs == 0 || terms == 0 { 0 } else { count / BATCH * BATCH };
+        if batched > 0 {
+            self.plan.evaluate_batches(&*self.family, rows, out);
+        }
+        for row in batched..count {
             out[row * terms..][..terms]
                 .copy_from_slice(self.expand(&rows[row * inputs..][..inputs])?);
         }

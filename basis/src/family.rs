@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use crate::Error;
+use crate::{Error, MAX_ORDER};
 
 /// A sequence of one-variable functions f₁, f₂, …; f₀ = 1 is implied.
 ///
@@ -10,6 +10,18 @@ use crate::Error;
 pub trait Family: Debug + Send + Sync {
     /// Fills `out` with f₁(x), f₂(x), ….
     fn values(&self, input: usize, x: f64, out: &mut [f64]);
+
+    /// Fills `out` with f₁ at each of `xs`, then f₂ at each, …. A family may override it to use vector instructions.
+    fn values_at_each(&self, input: usize, xs: &[f64], out: &mut [f64]) {
+        let mut values = [0.0; MAX_ORDER];
+        let values = &mut values[..(out.len() / xs.len().max(1)).min(MAX_ORDER)];
+        for (index, &x) in xs.iter().enumerate() {
+            self.values(input, x, values);
+            out.chunks_exact_mut(xs.len())
+                .zip(&*values)
+                .for_each(|(out, value)| out[index] = *value);
+        }
+    }
 
     /// Fills `out` with f₁′(x), f₂′(x), ….
     fn derivatives(&self, input: usize, x: f64, out: &mut [f64]);
@@ -29,6 +41,18 @@ impl Family for Powers {
         for value in out {
             power *= x;
             *value = power;
+        }
+    }
+
+    fn values_at_each(&self, _: usize, xs: &[f64], out: &mut [f64]) {
+        let mut lower: Option<&[f64]> = None;
+        for powers in out.chunks_exact_mut(xs.len().max(1)) {
+            powers.iter_mut().zip(xs).for_each(|(power, x)| *power = *x);
+            powers
+                .iter_mut()
+                .zip(lower.unwrap_or_default())
+                .for_each(|(power, lower)| *power *= lower);
+            lower = Some(powers);
         }
     }
 

@@ -1,9 +1,13 @@
 //! An order of multiplications that gives each term for one product.
 
+use std::array::from_fn;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::{Factor, Family, Term};
+
+/// Many rows are evaluated this many at a time, side by side in each slot.
+pub(crate) const BATCH: usize = 16;
 
 /// `slots[target] = slots[left] * slots[right]`.
 #[derive(Clone, Copy, Debug)]
@@ -100,5 +104,32 @@ impl Plan {
             slots[target as usize] = slots[left as usize] * slots[right as usize];
         }
         &slots[..self.one]
+    }
+
+    /// Evaluates whole batches of rows, until `rows` or `out` has no more.
+    pub fn evaluate_batches(&self, family: &dyn Family, rows: &[f64], out: &mut [f64]) {
+        let (inputs, terms) = (self.factors.len(), self.one);
+        let (mut slots, mut staged) = (vec![[1.0; BATCH]; self.slots], vec![0.0; BATCH * terms]);
+        for (rows, out) in
+            rows.chunks_exact(BATCH * inputs).zip(out.chunks_exact_mut(BATCH * terms))
+        {
+            for (input, range) in self.factors.iter().enumerate() {
+                let xs: [f64; BATCH] = from_fn(|row| rows[row * inputs + input]);
+                family.values_at_each(input, &xs, slots[range.clone()].as_flattened_mut());
+            }
+            for &Product { target, left, right } in &self.products {
+                let (left, right) = (&slots[left as usize], &slots[right as usize]);
+                slots[target as usize] = from_fn(|row| left[row] * right[row]);
+            }
+            // Two rows at a time, which takes half the loads.
+            for (pair, rows) in (0..BATCH / 2).zip(staged.chunks_exact_mut(2 * terms)) {
+                let (first, second) = rows.split_at_mut(terms);
+                for ((first, second), slot) in first.iter_mut().zip(second).zip(&slots) {
+                    (*first, *second) = (slot[2 * pair], slot[2 * pair + 1]);
+                }
+            }
+            // Single stores to a table that is not in the cache would wait for memory.
+            out.copy_from_slice(&staged);
+        }
     }
 }

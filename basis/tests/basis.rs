@@ -156,3 +156,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn many_rows_have_the_bits_of_single_rows() {
+    let rows: Vec<f64> = (0..3 * 37).map(|k| f64::from(k * k).sin()).collect();
+    for basis in [
+        Basis::volterra(3, 4),
+        Basis::chebyshev(3, 5),
+        Basis::sigmoid_products(&[0.5, 1.0, 2.0], 3),
+    ] {
+        let mut basis = basis.unwrap();
+        let singly: Vec<f64> =
+            rows.chunks(3).flat_map(|x| basis.expand(x).unwrap().to_vec()).collect();
+        let mut together = vec![0.0; singly.len()];
+        basis.expand_rows(&rows, &mut together).unwrap();
+        assert_eq!(together, singly);
+    }
+}

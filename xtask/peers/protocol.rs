@@ -37,14 +37,15 @@ pub fn serve(work: impl FnOnce(&Job) -> Outcome) -> Result<()> {
     Ok(())
 }
 
-/// Repeats a pass for 50 ms, and gives the fastest.
+/// Repeats a pass for 50 ms, and gives the fastest. The first may wait for new memory, so it has a second.
 pub fn fastest(mut pass: impl FnMut() -> Outcome) -> Outcome {
-    let start = Instant::now();
-    let mut best = pass()?;
-    while start.elapsed() < Duration::from_millis(50) {
+    let (mut best, start) = (pass()?, Instant::now());
+    loop {
         best.0 = best.0.min(pass()?.0);
+        if start.elapsed() > Duration::from_millis(50) {
+            return Ok(best);
+        }
     }
-    Ok(best)
 }
 
 /// The mean seconds that `step` takes for a row.

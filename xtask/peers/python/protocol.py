@@ -46,10 +46,12 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 def fastest(one_pass: Callable[[], Outcome]) -> Outcome:
-    """Repeats a pass for 50 ms, and gives the fastest."""
-    end = time.perf_counter() + 0.05
-    outcomes = [one_pass()]
-    while time.perf_counter() < end:
+    """Repeats a pass for 50 ms, and gives the fastest.
+
+    The first may wait for new memory, so it has a second unless it took 20 s.
+    """
+    outcomes, end = [one_pass()], time.perf_counter() + 0.05
+    while time.perf_counter() < end and outcomes[0][0] < 20:
         outcomes.append(one_pass())
     return min(outcomes, key=lambda outcome: outcome[0])
 

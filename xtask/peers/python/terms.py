@@ -21,7 +21,12 @@ def basis(job: Job) -> Outcome:
         return fastest(
             lambda: (time_rows(np.array([rows] * 100), expand), expand(rows))
         )
-    return fastest(lambda: timed(lambda: expand(rows)[-1].copy()))
+
+    def one_pass() -> Outcome:
+        seconds, table = timed(lambda: expand(rows))
+        return seconds, table[-1].copy()
+
+    return fastest(one_pass)
 
 
 def frols(job: Job) -> Outcome:

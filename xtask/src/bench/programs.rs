@@ -47,6 +47,10 @@ impl Programs {
             command
                 .envs(["OMP_NUM_THREADS", "POLARS_MAX_THREADS", "NPROC"].map(|name| (name, "1")));
         }
+        if program == Program::Library {
+            // NumPy asks for huge pages for its large arrays. This makes the C library do the same.
+            command.env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
+        }
         command.current_dir(&self.folder);
         Ok(command)
     }
