@@ -11,11 +11,7 @@ impl<const N: usize, I: Isa<N>> TilesMut<'_, N, I> {
     #[inline(always)]
     pub fn set_cholesky(&mut self, p: &Tiles<N, I>, multipliers: &mut Padded) -> usize {
         let (isa, mut dropped) = (self.isa, 0);
-        for panel in 0..p.panels {
-            for down in 0..=panel {
-                self.store(down, panel, p.load(down, panel));
-            }
-        }
+        self.copy_upper(p);
         let mut pivot = p.get(0, 0);
         for j in 0..p.rows {
             let (mut precision, mut scale) = (0.0, 0.0);
@@ -49,23 +45,13 @@ impl<const N: usize, I: Isa<N>> TilesMut<'_, N, I> {
             let row = isa.load(self.block(j, panel));
             multipliers.blocks_mut()[panel] = row.block();
             let end = self.rows.min((panel + 1) * N);
-            let below = &mut self.panel_mut(panel)[j + 1..end];
-            add_multiples(isa, below, &multipliers[j + 1..end], row * isa.splat(-precision));
+            let (below, scaled) =
+                (&mut self.panel_mut(panel)[j + 1..end], row * isa.splat(-precision));
+            for (other, &multiplier) in below.iter_mut().zip(&multipliers[j + 1..end]) {
+                *other = isa.load(other).add_product(isa.splat(multiplier), scaled).block();
+            }
         }
         pivot
-    }
-}
-
-/// Adds a multiple of `row` to each of `rows`.
-#[inline(always)]
-pub(super) fn add_multiples<const N: usize, I: Isa<N>>(
-    isa: I,
-    rows: &mut [[f64; N]],
-    multipliers: &[f64],
-    row: I::Vector,
-) {
-    for (other, &multiplier) in rows.iter_mut().zip(multipliers) {
-        *other = isa.load(other).add_product(isa.splat(multiplier), row).block();
     }
 }
 

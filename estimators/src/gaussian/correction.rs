@@ -1,6 +1,5 @@
 //! Conditioning a Gaussian on a measurement.
 
-use super::cholesky::add_multiples;
 use super::product::Transposed;
 use super::tiles::{Tiling, tiled};
 use super::{Gaussian, Layout, Matrix};
@@ -16,8 +15,10 @@ use crate::simd::{Isa, Padded, Vector};
 pub(crate) struct Correction {
     /// Cᵀ, the covariance of measurement with state. The caller sets it, and `apply` consumes it.
     pub cross: Matrix,
-    /// L⁻¹·ν.
-    innovation: Vec<f64>,
+    /// D⁻¹, with 0 for a missing component.
+    precisions: Vec<f64>,
+    /// D⁻¹·L⁻¹·ν.
+    weights: Vec<f64>,
     /// The present row of S.
     multipliers: Padded,
     /// D, with NaN for a missing component.
@@ -32,7 +33,8 @@ impl Correction {
     pub fn new(layout: Layout, states: usize, measurements: usize) -> Self {
         Self {
             cross: Matrix::zeros(layout, measurements, states),
-            innovation: vec![0.0; measurements],
+            precisions: vec![0.0; measurements],
+            weights: vec![0.0; measurements],
             multipliers: Padded::zeros(measurements),
             pivots: vec![0.0; measurements],
             reduced: Matrix::zeros(layout, measurements, measurements),
@@ -74,49 +76,51 @@ impl Correction {
         );
         let mut scaled = tiling.write(&mut self.scaled).with_rows(size);
         let rounding = f64::EPSILON * (2.0 + 0.25 * (prior.covariance.rows + s.rows) as f64);
-        let (mut nis, mut exact, mut next_pivot) = (0.0, false, s.get(0, 0));
-        let (given, left) = (&innovation.mean[..size], &mut self.innovation[..size]);
-        left.copy_from_slice(given);
-        for panel in 0..s.panels {
-            for down in 0..=panel {
-                reduced.store(down, panel, s.load(down, panel));
-            }
-        }
-        let mean = &mut posterior.mean.blocks_mut()[..cross.panels];
-        for (mean, prior) in mean.iter_mut().zip(&prior.mean.blocks()[..cross.panels]) {
-            *mean = isa.load(prior).block();
-        }
-        for (j, (given, saved_pivot)) in given.iter().zip(&mut self.pivots[..size]).enumerate() {
-            let (mut innovation, mut precision) = (0.0, 0.0);
-            *saved_pivot = f64::NAN;
-            if !given.is_nan() {
+        let (given, pivots) = (&innovation.mean[..size], &mut self.pivots[..size]);
+        let (precisions, weights) = (&mut self.precisions[..size], &mut self.weights[..size]);
+
+        reduced.copy_upper(&s);
+        let (mut exact, mut pivot) = (false, s.get(0, 0));
+        for j in 0..size {
+            let mut precision = 0.0;
+            pivots[j] = f64::NAN;
+            if !given[j].is_nan() {
                 let (margin, noiseless) = (rounding * s.get(j, j), noise.get(j, j) == 0.0);
-                let pivot = next_pivot + margin;
-                if pivot <= if noiseless { 8.0 * margin } else { 0.0 } {
+                if pivot + margin <= if noiseless { 8.0 * margin } else { 0.0 } {
                     return Err(Error::Singular { index: j });
                 }
                 exact |= noiseless;
-                (innovation, precision, *saved_pivot) = (left[j], 1.0 / pivot, pivot);
+                (pivots[j], precision) = (pivot + margin, 1.0 / (pivot + margin));
             }
-            next_pivot = reduced.eliminate(j, precision, &mut self.multipliers);
-            let weight = innovation * precision;
-            nis += innovation * weight;
-            for (later, multiplier) in left[j + 1..].iter_mut().zip(&self.multipliers[j + 1..size])
-            {
-                *later -= multiplier * weight;
+            precisions[j] = precision;
+            pivot = reduced.eliminate(j, precision, &mut self.multipliers);
+        }
+
+        // Column j of what is left of S, above the diagonal, holds the multiples of the earlier components in this one.
+        let reduced = reduced.shared();
+        let multiples =
+            |j: usize| reduced.panel(reduced.panel_of(j))[..j].iter().map(move |row| row[j % N]);
+        let mut nis = 0.0;
+        for j in 0..size {
+            let given = if given[j].is_nan() { 0.0 } else { given[j] };
+            let news = multiples(j)
+                .zip(&*weights)
+                .fold(given, |news, (multiple, weight)| news - multiple * weight);
+            weights[j] = news * precisions[j];
+            nis += news * weights[j];
+        }
+        for (panel, mean) in posterior.mean.blocks_mut()[..cross.panels].iter_mut().enumerate() {
+            let (rows, scaled) = (cross.panel_mut(panel), scaled.panel_mut(panel));
+            let mut sum = isa.load(&prior.mean.blocks()[panel]);
+            for j in 0..size {
+                let mut row = isa.load(&rows[j]);
+                for (multiple, earlier) in multiples(j).zip(&*scaled) {
+                    row = row.add_product(isa.splat(multiple), isa.load(earlier));
+                }
+                (rows[j], scaled[j]) = (row.block(), (row * isa.splat(-precisions[j])).block());
+                sum = sum.add_product(row, isa.splat(weights[j]));
             }
-            for (panel, mean) in mean.iter_mut().enumerate() {
-                let (done, below) = cross.panel_mut(panel).split_at_mut(j + 1);
-                let row = isa.load(&done[j]);
-                add_multiples(
-                    isa,
-                    below,
-                    &self.multipliers[j + 1..size],
-                    row * isa.splat(-precision),
-                );
-                *scaled.block_mut(j, panel) = (row * isa.splat(-precision)).block();
-                *mean = isa.load(mean).add_product(row, isa.splat(weight)).block();
-            }
+            *mean = sum.block();
         }
         let finite = tiling.write(&mut posterior.covariance).set_symmetric(
             (1.0, &tiling.read(&prior.covariance)),

@@ -149,6 +149,16 @@ impl<const N: usize, I: Isa<N>> TilesMut<'_, N, I> {
         View { isa, rows, columns, panels, height, blocks: self.blocks }
     }
 
+    /// Copies the tiles of a square matrix that lie on and above its diagonal.
+    #[inline(always)]
+    pub fn copy_upper(&mut self, other: &Tiles<N, I>) {
+        for panel in 0..other.panels {
+            for down in 0..=panel {
+                self.store(down, panel, other.load(down, panel));
+            }
+        }
+    }
+
     /// Becomes the transpose of `other`.
     #[inline(always)]
     pub fn set_transpose(&mut self, other: &Tiles<N, I>) {
