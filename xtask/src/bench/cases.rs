@@ -66,16 +66,7 @@ fn basis() -> Vec<Case> {
         case(name, arguments, input, python("terms", &["scikit-learn"]), 1e-14)
     };
     let sizes = [(1, 35, 4, 3), (1, 165, 8, 3), (1_000_000, 35, 4, 3), (1_000_000, 91, 12, 2)];
-    let reused = |case: Case| Case {
-        name: format!("{}/reused", case.name),
-        ours: sides(Library, &["dynid, table reused"]),
-        ..case
-    };
-    sizes
-        .map(of_size)
-        .into_iter()
-        .chain(sizes[2..].iter().copied().map(of_size).map(reused))
-        .collect()
+    sizes.map(of_size).into()
 }
 
 fn frols() -> Vec<Case> {
@@ -151,7 +142,7 @@ fn fits(data: &Path) -> Vec<Case> {
     let efforts = ["dynid --effort quick --single", "dynid --effort quick", "dynid"];
     let narx = [1000, 10_000, 100_000, 1_000_000].map(|rows| {
         let (name, peers) = (format!("fit/narx/{rows}"), python("polynomial", &["fastcan"]));
-        fit(name, "fit narx 20".to_owned(), noisy_plant(rows), &efforts[2..], peers)
+        fit(name, "fit narx 20".to_owned(), noisy_plant(rows), &efforts[1..], peers)
     });
     let state_space = SYSTEMS.map(|system| {
         let name = format!("fit/state-space/{}", system.folder);

@@ -28,7 +28,7 @@ pub fn rls(job: &Job) -> Outcome {
 pub fn basis(job: &Job) -> Outcome {
     let (rows, inputs) = (job.numbers()?, job.setting(0)?);
     let mut basis = Basis::volterra(inputs, job.setting(1)?)?;
-    let (terms, mut table) = (basis.terms().len(), Vec::new());
+    let terms = basis.terms().len();
     fastest(|| {
         if rows.len() == inputs {
             let seconds = time_rows(0..1000, |_| {
@@ -37,13 +37,8 @@ pub fn basis(job: &Job) -> Outcome {
             })?;
             return Ok((seconds, basis.expand(&rows)?.to_vec()));
         }
-        if !job.side.ends_with("reused") {
-            table = Vec::new();
-        }
         let start = Instant::now();
-        if table.is_empty() {
-            table = vec![0.0; rows.len() / inputs * terms];
-        }
+        let mut table = vec![0.0; rows.len() / inputs * terms];
         basis.expand_rows(&rows, &mut table)?;
         Ok((start.elapsed().as_secs_f64(), table[table.len() - terms..].to_vec()))
     })
