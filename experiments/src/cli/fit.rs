@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use dynid_identifiers::{
-    Effort, Family, Fit, FitOptions, MAX_CANDIDATES, Model, Polynomials, Progress, Spike, fit,
-    validate,
+    Effort, Family, Fit, FitOptions, Model, Polynomials, Progress, Spike, fit, validate,
 };
 use serde_json::json;
 
@@ -15,7 +14,6 @@ use super::{WrongCall, console, description, files};
 use crate::data::atomic::Staged;
 use crate::data::{ReadOptions, Signal, atomic};
 use crate::model_file::{Columns, ModelFile, Training};
-use crate::report::number::significant;
 use crate::report::validation::{self, Findings};
 
 const TERMS_IN_SUMMARY: usize = 20;
@@ -107,7 +105,9 @@ impl Choices {
 
 pub fn run(args: Args) -> Result<()> {
     let mut options = args.choices.options()?;
-    check_candidates(&options, args.inputs.len(), args.outputs.len())?;
+    options
+        .check_size(args.inputs.len(), args.outputs.len())
+        .map_err(|error| WrongCall(error.to_string()))?;
     files::check_outputs([&args.output].into_iter().chain(&args.report), &args.files)?;
     let signals = |names: &[String]| names.iter().map(|name| Signal::named(name)).collect();
     let wanted = Columns { inputs: signals(&args.inputs), outputs: signals(&args.outputs) };
@@ -177,20 +177,6 @@ pub fn run(args: Args) -> Result<()> {
         )
     };
     Ok(stdout().write_all(text.as_bytes())?)
-}
-
-/// Refuses too many candidate terms before a large file is read for nothing.
-fn check_candidates(options: &FitOptions, inputs: usize, outputs: usize) -> Result<(), WrongCall> {
-    let Some(lags) = options.lags else { return Ok(()) };
-    let degree = options.degree.unwrap_or(1);
-    let count = dynid_basis::product_count(lags * outputs + (lags + 1) * inputs, degree);
-    if count > MAX_CANDIDATES as f64 {
-        return Err(WrongCall(format!(
-            "--lags {lags} gives {} candidate terms of degree {degree}, and the limit is {MAX_CANDIDATES}; lower --lags or --degree",
-            significant(count, 4)
-        )));
-    }
-    Ok(())
 }
 
 fn fit_with_progress(data: &Dataset, options: FitOptions) -> Result<Fit> {

@@ -44,7 +44,8 @@ pub(super) fn state_space(
     let asked = is_asked(options);
     let shaped = options.basis.is_some() || options.lags.is_some() || options.degree.is_some();
     let open = options.family == Family::Auto && !shaped && training.horizon() == Horizon::Free;
-    if !asked && (!open || leaves_only_noise(found)?) {
+    // Between sparse values, a network would learn a drift by heart.
+    if !asked && (!open || training.is_sparse() || leaves_only_noise(found)?) {
         return Ok(None);
     }
     let folds = Folds::new(&found.segments, &training.scaling, FOLDS, found.warmup);
@@ -58,10 +59,7 @@ pub(super) fn state_space(
         result => result?,
     };
     let score = finalists.score(&folds)?;
-    // Linear networks are another form of the linear equation, so only a plain lead counts.
-    if !asked
-        && finalists.are_mostly_linear()
-        && score.error() > (1.0 - MOST_CREDIT) * found.score.error()
+    if !asked && score.error() > (1.0 - lead_needed(&finalists, &found.model)) * found.score.error()
     {
         return Ok(None);
     }
@@ -76,6 +74,19 @@ pub(super) fn state_space(
     let model = finalists.finish()?;
     let wins = wins || wins_on_all_rows(&model, training, found)?;
     Ok(wins.then_some((AnyModel::StateSpace(model), score)))
+}
+
+/// The fraction by which the networks' left-out error must be lower before anything is credited to them.
+fn lead_needed(finalists: &Finalists, equation: &Narx) -> f64 {
+    if finalists.are_mostly_linear() {
+        // They are only another form of the linear equation.
+        MOST_CREDIT
+    } else if equation.is_linear() {
+        // Nothing else has shown that the plant is nonlinear.
+        WORTHWHILE
+    } else {
+        f64::NEG_INFINITY
+    }
 }
 
 /// Compares the finished models on their training rows, which are too many for either to have learnt by heart.

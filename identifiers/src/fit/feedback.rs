@@ -2,7 +2,7 @@
 
 use dynid_estimators::batch::{Frols, Gram};
 
-use super::{excerpt, typical_length};
+use super::{echo, excerpt, typical_length};
 use crate::narx::{Data, Product, past};
 use crate::{Column, Error, Record, Scaling};
 
@@ -40,7 +40,8 @@ pub(super) fn find(
             if keeps_moving(&segments, input) && lagged.is_computed(index, is_driven, inverse)? {
                 return Err(Error::FeedbackOnly(Column::Input(input)));
             }
-            if is_driven {
+            let repeats_noise = |output| echo::repeats_noise(&segments, input, output);
+            if is_driven || (0..scaling.outputs().len()).any(repeats_noise) {
                 driven.push(input);
             }
         }

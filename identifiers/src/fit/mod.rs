@@ -1,9 +1,11 @@
 //! From records to a model: checks the data, fits each family that is asked for, and chooses.
 
+mod echo;
 mod families;
 mod feedback;
 mod folds;
 mod options;
+mod rest;
 mod spikes;
 mod summary;
 mod training;
@@ -16,7 +18,7 @@ pub use summary::{Fit, LeftOut, Spike, Summary};
 pub use training::MIN_ROWS;
 
 pub(crate) use folds::{Folds, Score, divide, excerpt};
-pub(crate) use training::{Training, typical_length};
+pub(crate) use training::{SPARSE, Training, typical_length};
 
 use crate::{AnyModel, Column, Error, Intervals, Model, Record, narx};
 
@@ -26,6 +28,7 @@ use crate::{AnyModel, Column, Error, Intervals, Model, Record, narx};
 pub fn fit(records: &[Record], options: &FitOptions) -> Result<Fit, Error> {
     options.check()?;
     let mut training = Training::new(records, options)?;
+    options.check_size(training.scaling.inputs().len(), training.scaling.outputs().len())?;
     families::check(&training, options)?;
     let mut found = find_equation(&training, options)?;
     // A sharp peak that the model foresaw without having seen it belongs to the plant, and so to the fit.

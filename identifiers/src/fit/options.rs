@@ -175,4 +175,13 @@ impl FitOptions {
             _ => Ok(()),
         }
     }
+
+    /// Refuses lags and a degree that give too many candidate terms, before any data are read.
+    pub fn check_size(&self, inputs: usize, outputs: usize) -> Result<(), Error> {
+        let Some(lags) = self.lags else { return Ok(()) };
+        let variables = lags * outputs + (lags + 1) * inputs;
+        let count = dynid_basis::product_count(variables, self.degree.unwrap_or(1));
+        let what = "candidate terms that these lags and this degree give";
+        Error::check_limit(what, MAX_CANDIDATES, count as usize)
+    }
 }

@@ -1,12 +1,16 @@
 //! Records made ready for any family to fit.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
-use super::{FitOptions, Spike, feedback, spikes};
+use super::{FitOptions, Spike, feedback, rest, spikes};
 use crate::{Column, Error, Horizon, Model, Record, Scaling, predict};
 
 /// The fewest usable rows that a fit accepts.
 pub const MIN_ROWS: usize = 20;
+
+/// An output is sparse if it has more than this many rows to a value.
+pub(crate) const SPARSE: usize = 4;
 
 /// Shorter runs of rows say too little about dynamics to be used.
 const MIN_SEGMENT: usize = 4;
@@ -72,6 +76,11 @@ impl Training {
         }
     }
 
+    /// Whether few rows have any output.
+    pub fn is_sparse(&self) -> bool {
+        SPARSE * self.rows < self.segments.iter().map(Record::rows).sum()
+    }
+
     fn without(
         spikes: Vec<Spike>,
         records: &[Record],
@@ -83,8 +92,9 @@ impl Training {
                 ..spikes.partition_point(|spike| spike.record <= index);
             segments.extend(split(mask(record, &spikes[own])?)?);
         }
-        segments.retain(|segment| segment.rows() >= MIN_SEGMENT && measured_rows(segment) > 0);
-        let rows = segments.iter().map(measured_rows).sum();
+        let measured = |segment: &Record| measured_rows(segment, 0..segment.rows());
+        segments.retain(|segment| segment.rows() >= MIN_SEGMENT && measured(segment) > 0);
+        let rows = segments.iter().map(measured).sum();
         if rows < MIN_ROWS {
             return Err(Error::TooFewRows { needed: MIN_ROWS, got: rows });
         }
@@ -100,14 +110,13 @@ impl Training {
             }
         }
         let feedback_inputs = feedback::find(&segments, &scaling, options.closed_loop)?;
+        let segments = segments.into_iter().map(rest::lengthen).collect::<Result<_, _>>()?;
         Ok(Self { scaling, segments, rows, spikes, feedback_inputs })
     }
 }
 
-fn measured_rows(record: &Record) -> usize {
-    (0..record.rows())
-        .filter(|&row| record.outputs().iter().any(|output| !output[row].is_nan()))
-        .count()
+fn measured_rows(record: &Record, rows: Range<usize>) -> usize {
+    rows.filter(|&row| record.outputs().iter().any(|output| !output[row].is_nan())).count()
 }
 
 fn mask(record: &Record, spikes: &[Spike]) -> Result<Record, Error> {
@@ -116,16 +125,16 @@ fn mask(record: &Record, spikes: &[Spike]) -> Result<Record, Error> {
     Record::new(record.inputs().to_vec(), outputs)
 }
 
-/// Cuts a record at its missing inputs. An input that is logged less often than the rest would leave only crumbs, so
-/// then each input holds its last value instead.
+/// Cuts a record at its missing inputs. A seldom logged input, or a seldom measured output, would leave only crumbs,
+/// so then each input holds its last value instead.
 fn split(mut record: Record) -> Result<Vec<Record>, Error> {
     let stretches = record.stretches();
     if stretches.first().is_some_and(|rows| rows.len() == record.rows()) {
         return Ok(vec![record]);
     }
-    let rows_in = |shortest| {
-        stretches.iter().map(|rows| rows.len()).filter(|&rows| rows >= shortest).sum::<usize>()
-    };
+    let sizes: Vec<usize> =
+        stretches.iter().map(|rows| measured_rows(&record, rows.clone())).collect();
+    let rows_in = |shortest| sizes.iter().filter(|&&rows| rows >= shortest).sum::<usize>();
     if 2 * rows_in(MIN_ROWS) <= rows_in(1) {
         let mut inputs = record.inputs().to_vec();
         for input in &mut inputs {

@@ -1,7 +1,11 @@
 //! The size of a run's errors, and how much they depend on each other.
 
+use dynid_estimators::dot;
+
 /// A mean square of standardised errors below this is rounding.
 const ROUNDING: f64 = 1e-15;
+/// With a carry of 1, nothing would fix an equation's constant.
+const MOST_CARRY: f64 = 0.98;
 
 /// The errors of one output in a run.
 #[derive(Clone, Copy, Debug)]
@@ -12,9 +16,22 @@ pub(super) struct Misfit {
     pub correlation_time: f64,
     /// The part of the mean square that changes from row to row: an upper bound on the measurement noise.
     pub noise: f64,
+    /// The share of each error that was taken off the next, before any of the above was measured.
+    pub carry: f64,
 }
 
 impl Misfit {
+    /// The misfit of what each error adds to the one before.
+    ///
+    /// An observer does that for dense outputs. Between sparse ones its correction dies away, and a drift would
+    /// drown every term.
+    pub fn of_news(errors: &[f64]) -> Self {
+        let Self { mean_square, noise, .. } = Self::of(errors);
+        let carry = (1.0 - noise / mean_square).clamp(0.0, MOST_CARRY);
+        let news: Vec<f64> = errors.windows(2).map(|pair| pair[1] - carry * pair[0]).collect();
+        Self { carry, ..Self::of(&news) }
+    }
+
     pub fn of(errors: &[f64]) -> Self {
         let rows = errors.len().max(1) as f64;
         let changes = errors.windows(2).map(|pair| (pair[1] - pair[0]).powi(2));
@@ -23,6 +40,7 @@ impl Misfit {
             mean_square: dot(errors, errors) / rows + ROUNDING,
             correlation_time: correlation_time(errors),
             noise: changes.sum::<f64>() / (2.0 * rows) + ROUNDING,
+            carry: 0.0,
         }
     }
 }
@@ -41,9 +59,4 @@ pub(crate) fn correlation_time(values: &[f64]) -> f64 {
         lag += stride;
     }
     time
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let length = a.len().min(b.len());
-    faer::RowRef::from_slice(&a[..length]) * faer::ColRef::from_slice(&b[..length])
 }

@@ -8,6 +8,7 @@ mod finish;
 mod growth;
 mod misfit;
 mod model;
+mod observer;
 mod one_step;
 mod plan;
 mod refine;

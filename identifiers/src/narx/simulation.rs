@@ -49,6 +49,8 @@ pub(super) struct Simulator<'a> {
     pub emphasis: Vec<f64>,
     /// What the errors of each output's initial values are multiplied by, besides.
     pub trust: Vec<f64>,
+    /// For each output, the share of an error that is taken off the next. See [`Misfit::of_news`](super::misfit::Misfit::of_news).
+    pub carry: Vec<f64>,
 }
 
 impl<'a> Simulator<'a> {
@@ -71,6 +73,7 @@ impl<'a> Simulator<'a> {
             initial: initial.collect(),
             emphasis: vec![1.0; data.outputs()],
             trust: vec![1.0; data.outputs()],
+            carry: vec![0.0; data.outputs()],
             plan,
         }
     }
@@ -189,6 +192,7 @@ impl<'a> Simulator<'a> {
         let (mut slots, mut slopes) = (vec![0.0; self.plan.slots], vec![0.0; self.plan.slots]);
         let mut extra_slots = vec![0.0; self.extra.as_ref().map_or(0, |(plan, _)| plan.slots)];
         let mut direct = vec![[0.0; LANES]; outputs * blocks];
+        let mut before = direct.clone();
         let mut links = Vec::with_capacity(self.plan.variables.len());
 
         for row in self.data.lead..series.rows {
@@ -242,6 +246,13 @@ impl<'a> Simulator<'a> {
                     filled += blocks;
                     batch[filled - 1][LANES - 1] +=
                         emphasis * if self.extra.is_some() { -error } else { error };
+                    if self.carry[output] > 0.0 {
+                        let row = &mut batch[filled - blocks..filled];
+                        for (now, before) in row.iter_mut().zip(&mut before[output * blocks..]) {
+                            let earlier = std::mem::replace(before, *now);
+                            add_scaled(now, -self.carry[output], earlier);
+                        }
+                    }
                 }
             }
             // The newest values are corrected last, since the corrections of the others need their derivatives.

@@ -12,7 +12,9 @@ use crate::fit::typical_length;
 use crate::{Column, Error, FitOptions, MAX_CANDIDATES, Record, Scaling};
 
 /// The orders of the linear models that keep every lag. Order 0 is the mean, which cannot run away.
-const FULL_ORDERS: [usize; 13] = [0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 23, 30];
+const FULL_ORDERS: [usize; 15] = [0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 17, 23, 30, 45, 60];
+/// Higher orders are tried only when the others fall short, since they need a long warm-up.
+pub(super) const USUAL_ORDER: usize = 30;
 /// The most lags of a column among which terms are selected, unless the user asks for more.
 const SELECTED_LAGS: usize = 10;
 /// The most lags of a column that enter nonlinear terms, likewise.
@@ -47,24 +49,12 @@ pub(super) struct Space {
 }
 
 impl Space {
-    /// Refuses options that ask for too many candidates, before any work is done.
-    pub fn check(scaling: &Scaling, options: &FitOptions) -> Result<(), Error> {
-        let Some(lags) = options.lags else { return Ok(()) };
-        let inputs = scaling.inputs().iter().filter(|scale| !scale.is_constant()).count();
-        let variables = lags * scaling.outputs().len() + (lags + 1) * inputs;
-        let count = product_count(variables, options.degree.unwrap_or(1));
-        Error::check_limit(
-            "candidate terms that these lags and this degree give",
-            MAX_CANDIDATES,
-            count as usize,
-        )
-    }
-
     pub fn new(
         segments: &[Record],
         scaling: &Scaling,
         feedback_inputs: &[usize],
         options: &FitOptions,
+        highest_order: usize,
     ) -> Result<Self, Error> {
         let (outputs, length) = (scaling.outputs().len(), typical_length(segments));
         let mut actions = Vec::new();
@@ -80,9 +70,8 @@ impl Space {
         }
         let (columns, rows) =
             (outputs + actions.len(), segments.iter().map(Record::rows).sum::<usize>());
-        let reach = options
-            .lags
-            .unwrap_or((length / 6).min(rows / (6 * columns)).min(400 / columns).max(1));
+        let room = (length / 6).min(rows / (6 * columns)).min(400 / columns);
+        let reach = options.lags.unwrap_or(room.clamp(1, highest_order));
         let mut orders: Vec<usize> =
             FULL_ORDERS.into_iter().filter(|&order| order <= reach).collect();
         orders.extend(options.lags.filter(|lags| !orders.contains(lags)));

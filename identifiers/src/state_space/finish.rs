@@ -57,13 +57,14 @@ pub(super) fn finish(
     let usual = |finished: &[Finished], figure: fn(&Finished) -> f64| {
         median(&mut finished.iter().map(figure).collect::<Vec<_>>())
     };
-    let limit = usual(&finished, |one| one.error) + 1.0;
-    finished.retain(|one| one.error <= limit);
+    // Among many independent values a small lead is real, and only the better half is kept.
+    let values = all[0].y.len() as f64 / entries[0].correlation_time;
+    let middle = usual(&finished, |one| one.error);
+    finished.sort_by(|a, b| a.error.total_cmp(&b.error));
+    let within = |margin: f64| finished.partition_point(|one| one.error <= middle + margin);
+    let kept = within((100.0 / values).min(1.0)).max(within(1.0).min(3));
     // The median of two is their mean, which would follow either one astray.
-    if single || finished.len() == 2 {
-        finished.sort_by(|a, b| a.error.total_cmp(&b.error));
-        finished.truncate(1);
-    }
+    finished.truncate(if single || kept == 2 { 1 } else { kept });
     StateSpace::new(Parts {
         scaling: scaling.clone(),
         settling_steps: settling_steps(

@@ -15,8 +15,15 @@ use crate::{Effort, Error, FitOptions, Horizon, MIN_ROWS};
 /// The cap on the work of a fit at normal effort.
 const MOST_WORK: f64 = 32e9;
 
+/// Even the shortest search takes about this many steps.
+const FEWEST_STEPS: f64 = 1500.0;
+
 /// The variance of a median of ten, as a share of the typical member's square distance from it.
 const SCATTER: f64 = 0.1;
+
+/// Scatter may at most double an error. Any more comes from the new input itself, as when it drives an integrator far
+/// beyond the record, and there the equation is a guess too.
+const MOST_SCATTER: f64 = 3.0;
 
 /// Picking among many networks lowers their left-out mean square by about this over the number of values.
 const LUCK: f64 = 80.0;
@@ -48,8 +55,6 @@ impl<'a> Finalists<'a> {
             );
             return Err(Error::setting("the family", rule, "state-space"));
         }
-        // Even the shortest search takes about this many steps.
-        const FEWEST_STEPS: f64 = 1500.0;
         let smallest = Recipe { states: options.states.unwrap_or(2), units: 1, ..SIMPLEST };
         let least = FEWEST_STEPS * step_work(arena.shape(smallest), arena.pieces(smallest));
         if least > MOST_WORK * factor(options.effort).max(1.0) {
@@ -72,7 +77,8 @@ impl<'a> Finalists<'a> {
     pub fn score(&self, folds: &Folds) -> Result<Score, Error> {
         let of_fold = |fold| {
             let own = self.entries.iter().filter(|entry| entry.recipe.fold == fold);
-            let members = chosen(own, if self.options.single { 1 } else { PER_FOLD })
+            let members = self
+                .chosen(own, if self.options.single { 1 } else { PER_FOLD })
                 .into_iter()
                 .map(|entry| {
                     let pieces = self.arena.pieces(entry.recipe);
@@ -87,21 +93,22 @@ impl<'a> Finalists<'a> {
             };
             folds.score(&StateSpace::new(parts)?, fold, Horizon::Free)
         };
-        let best = chosen(self.entries.iter(), MAX_MEMBERS);
+        let best = self.chosen(self.entries.iter(), MAX_MEMBERS);
         let distances = disagreement(&best, best.len(), &self.arena, 1.0);
         let variance = |output: usize| {
             SCATTER * median(&mut distances.iter().map(|one| one[output]).collect::<Vec<_>>())
         };
         let score = folds.merged(of_fold)?;
         let luck = LUCK / self.arena.values() as f64;
-        Ok(score
-            .clone()
-            .with_variance(|output| variance(output) + luck * score.nrmse(output).powi(2)))
+        Ok(score.clone().with_variance(|output| {
+            let square = score.nrmse(output).powi(2);
+            variance(output).min(MOST_SCATTER * square) + luck * square
+        }))
     }
 
     /// Whether at least half of the best networks have no units.
     pub fn are_mostly_linear(&self) -> bool {
-        let best = chosen(self.entries.iter(), MAX_MEMBERS);
+        let best = self.chosen(self.entries.iter(), MAX_MEMBERS);
         2 * best.iter().filter(|entry| entry.recipe.units == 0).count() >= best.len()
     }
 
@@ -109,27 +116,30 @@ impl<'a> Finalists<'a> {
     pub fn finish(&self) -> Result<StateSpace, Error> {
         let FitOptions { single, progress, .. } = self.options;
         progress.report("training on all rows", 0.0);
-        let best = chosen(self.entries.iter(), if *single { 3 } else { MAX_MEMBERS });
+        let best = self.chosen(self.entries.iter(), if *single { 3 } else { MAX_MEMBERS });
         let model = finish(best, &self.arena, self.training, self.budget, *single);
         progress.report("training on all rows", 1.0);
         model
     }
-}
 
-/// Up to `most` of the ranked `entries`: none that is far behind the first, and not too many of one fold.
-fn chosen<'a>(entries: impl Iterator<Item = &'a Entry>, most: usize) -> Vec<&'a Entry> {
-    const OF_ONE_FOLD: usize = 4;
-    let mut folds = Vec::new();
-    let has_room = |entry: &&Entry| {
-        folds.push(entry.recipe.fold);
-        folds.iter().filter(|&&fold| fold == entry.recipe.fold).count() <= OF_ONE_FOLD
-    };
-    let mut entries: Vec<&Entry> = entries.filter(has_room).take(most).collect();
-    let within =
-        |margin: f64| entries.partition_point(|entry| entry.score <= entries[0].score + margin);
-    // It takes three for a median to outvote one, which is worth a wider margin.
-    entries.truncate(within(1.5).max(within(2.0).min(3)));
-    entries
+    /// Up to `most` of the ranked `entries`: none that is far behind the first, and not too many of one fold.
+    fn chosen<'e>(&self, entries: impl Iterator<Item = &'e Entry>, most: usize) -> Vec<&'e Entry> {
+        const OF_ONE_FOLD: usize = 4;
+        let mut folds = Vec::new();
+        let has_room = |entry: &&Entry| {
+            folds.push(entry.recipe.fold);
+            folds.iter().filter(|&&fold| fold == entry.recipe.fold).count() <= OF_ONE_FOLD
+        };
+        let mut entries: Vec<&Entry> = entries.filter(has_room).take(most).collect();
+        let within =
+            |margin: f64| entries.partition_point(|entry| entry.score <= entries[0].score + margin);
+        // The fewer the independent values, the less a lead says. And it takes three for a median to outvote one.
+        let doubt = entries
+            .first()
+            .map_or(0.0, |best| 60.0 * best.correlation_time / self.arena.values() as f64);
+        entries.truncate(within(1.5 + doubt).max(within(2.0).min(3)));
+        entries
+    }
 }
 
 /// The work of a whole fit, in about nanoseconds of one core. It grows more slowly than the data, up to a cap.

@@ -12,7 +12,8 @@ pub enum Unit {
     Sigmoid,
     /// √(1 + z²), for rectifiers, stops, overflow and products of two signals.
     Hinge,
-    /// z³, for springs that stiffen.
+    /// z³ / (1 + z²/100), for springs that stiffen. A sampled spring stiffens a little less than a cube does, and the
+    /// size of z sets by how much.
     Cubic,
 }
 

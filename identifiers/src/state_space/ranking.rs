@@ -8,6 +8,9 @@ use super::noise::{Noise, column, correlation_time, mean};
 use super::pieces::{Pieces, WARMUP};
 use super::stepper::simulate;
 
+/// A spare state can keep time, and so costs as much as this many weights.
+const STATE_PRICE: f64 = 15.0;
+
 /// A candidate in the search, and its errors. Each is the logarithm of a mean square.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -105,16 +108,19 @@ pub(super) fn rank(entries: &mut [Entry], arena: &Arena, linear_time: f64) {
     entries.sort_by(|a, b| (a.restarted + loss(a)).total_cmp(&(b.restarted + loss(b))));
     let mut times: Vec<f64> = entries.iter().take(7).map(|entry| entry.correlation_time).collect();
     let (time, values) = (median(&mut times), arena.values() as f64);
-    // The first term is a quarter of Akaike's, since two of the three errors are from left-out rows.
-    let price = |weights: f64| {
-        0.5 * weights * time / values + (weights * linear_time / values).powi(2) / 8.0
+    let price = |entry: &Entry| {
+        let (weights, states) = (entry.candidate.free_weights() as f64, entry.recipe.states as f64);
+        // The first term is half of Akaike's, since two of the three errors are from left-out rows.
+        weights * time / values
+            + (weights * linear_time / values).powi(2) / 8.0
+            + STATE_PRICE * states * linear_time / values
     };
     let best_of = |fold| entries.iter().filter(move |entry| entry.recipe.fold == fold).take(5);
     let usual: Vec<f64> =
         (0..arena.folds()).map(|fold| mean(best_of(fold).map(loss)).unwrap_or(0.0)).collect();
     for entry in entries.iter_mut() {
         let error = entry.restarted + loss(entry) - usual[entry.recipe.fold];
-        entry.score = error + entry.fragility + price(entry.candidate.free_weights() as f64);
+        entry.score = error + entry.fragility + price(entry);
     }
     entries.sort_by(|a, b| a.score.total_cmp(&b.score));
 }

@@ -146,8 +146,12 @@ pub(super) fn simulate(network: &Network, state: &[f64], inputs: &[f64], outputs
 fn activate<S: Simd>(simd: S, unit: Unit, z: S::f64s) -> (S::f64s, S::f64s) {
     let one = simd.splat_f64s(1.0);
     if unit == Unit::Cubic {
+        // With r = 1 / (1 + z²/100), σ = z³ r and σ′ = z² r (1 + 2r).
         let square = simd.mul_f64s(z, z);
-        return (simd.mul_f64s(square, z), simd.mul_f64s(square, simd.splat_f64s(3.0)));
+        let r = simd.div_f64s(one, simd.mul_add_e_f64s(square, simd.splat_f64s(0.01), one));
+        let secant = simd.mul_f64s(square, r);
+        let slope = simd.mul_f64s(secant, simd.mul_add_e_f64s(r, simd.splat_f64s(2.0), one));
+        return (simd.mul_f64s(secant, z), slope);
     }
     let square = simd.mul_add_e_f64s(z, z, one);
     let root = simd.sqrt_f64s(square);

@@ -9,8 +9,8 @@ use super::data::Data;
 use super::misfit::Misfit;
 use super::plan::{Plan, hold};
 use super::simulation::{Simulator, Values};
-use crate::Error;
-use crate::fit::divide;
+use crate::fit::{SPARSE, divide};
+use crate::{Error, MAX_OUTPUTS};
 
 /// The most initial values that are fitted. The shortest series beyond that start from their measurements.
 const MAX_INITIAL: usize = 160;
@@ -111,7 +111,11 @@ impl<'a> Refinement<'a> {
         });
         let joined =
             |output: usize| runs.iter().map(|run| &run[output][..]).collect::<Vec<_>>().concat();
-        (0..outputs).map(|output| Misfit::of(&joined(output))).collect()
+        let misfit = |errors: Vec<f64>| match SPARSE * errors.len() < self.simulator.data.rows() {
+            true => Misfit::of_news(&errors),
+            false => Misfit::of(&errors),
+        };
+        (0..outputs).map(joined).map(misfit).collect()
     }
 
     /// Weights each output by the inverse of its error, so that a noisy one does not drown the others.
@@ -134,6 +138,7 @@ impl<'a> Refinement<'a> {
         };
         self.simulator.emphasis = misfit.iter().map(emphasis).collect();
         self.simulator.trust = misfit.iter().map(trust).collect();
+        self.simulator.carry = misfit.iter().map(|misfit| misfit.carry).collect();
     }
 
     /// Lowers the cost until an iteration gains less than `tolerance`, and writes the result to `candidate`.
@@ -302,10 +307,12 @@ impl Problem for Refinement<'_> {
         self.set(free);
         let simulator = &self.simulator;
         let costs = self.map_series(|series| {
-            let mut cost = 0.0;
+            let (mut cost, mut before) = (0.0, [0.0; MAX_OUTPUTS]);
             let initial = self.with_values(&self.parameters, series, |values| {
                 simulator.run(&simulator.data.series[series], values, |output, error| {
-                    cost += (simulator.emphasis[output] * error).powi(2)
+                    let news = error - simulator.carry[output] * before[output];
+                    before[output] = error;
+                    cost += (simulator.emphasis[output] * news).powi(2)
                 })
             });
             initial + cost

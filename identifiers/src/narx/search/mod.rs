@@ -9,14 +9,15 @@ use rayon::prelude::*;
 use super::candidate::Candidate;
 use super::data::Data;
 use super::misfit::correlation_time;
+use super::observer::with_observer;
 use super::one_step::{Wiring, full_models};
-use super::refine::{Goal, Refinement};
-use super::space::Space;
+use super::refine::Goal;
+use super::space::{Space, USUAL_ORDER};
 use super::stages::{Stage, stages};
 use super::stress::Stress;
 use super::{Equation, Narx};
 use crate::fit::{Folds, Score, Training, excerpt, typical_length};
-use crate::{Effort, Error, FitOptions, Horizon, Record};
+use crate::{Effort, Error, FitOptions, Horizon, MAX_LAGS, Record};
 
 /// The rows of one output that the folds work on; more outputs get fewer.
 const SEARCH_ROWS: usize = 6000;
@@ -24,6 +25,10 @@ const SEARCH_ROWS: usize = 6000;
 const TIE: f64 = 0.01;
 /// The same, for a linear model against a nonlinear one, which has more ways to fail on new data.
 const LINEAR_TIE: f64 = 0.08;
+/// The NRMSE above which a model is poor.
+const POOR: f64 = 0.3;
+/// Orders above the usual must cut the error to this share.
+const DEEPER: f64 = 0.8;
 
 /// The chosen model, fitted to all rows, and the left-out errors of the way that it was found.
 pub(crate) struct Found {
@@ -72,24 +77,41 @@ struct Search<'a> {
 
 /// Identifies a linear or polynomial model.
 pub(crate) fn search(training: &Training, options: &FitOptions) -> Result<Found, Error> {
+    let goal = if training.horizon() == Horizon::Free { Goal::FreeRun } else { Goal::OneStep };
+    let (found, way) = search_up_to(USUAL_ORDER, stages(goal, options), training, options)?;
+    // A structure with many modes, or close ones, needs more lags than are usually worth their warm-up.
+    let wants_lags = matches!(way, Way::Full(USUAL_ORDER, _)) || found.score.error() > POOR;
+    if wants_lags && options.lags.is_none() && !training.is_sparse() {
+        let (deeper, _) = search_up_to(MAX_LAGS, Vec::new(), training, options)?;
+        if deeper.score.error() < DEEPER * found.score.error() {
+            return Ok(deeper);
+        }
+    }
+    Ok(found)
+}
+
+fn search_up_to(
+    order: usize,
+    stages: Vec<Stage>,
+    training: &Training,
+    options: &FitOptions,
+) -> Result<(Found, Way), Error> {
     let scaling = &training.scaling;
-    Space::check(scaling, options)?;
     let segments = excerpt(&training.segments, scaling, search_rows(training, options.effort));
-    let space = Space::new(&segments, scaling, &training.feedback_inputs, options)?;
+    let space = Space::new(&segments, scaling, &training.feedback_inputs, options, order)?;
     let deepest = space.lead_of(space.orders[space.orders.len() - 1]);
     let warmup =
         (space.lead() + 20).max(deepest).min(typical_length(&segments) / 4).max(space.lead());
-    let goal = if training.horizon() == Horizon::Free { Goal::FreeRun } else { Goal::OneStep };
     // Where rows are plentiful, the last stages on all of them make up for fewer folds.
     let plentiful = training.rows > 4 * segments.iter().map(Record::rows).sum::<usize>();
     let folds = Folds::new(&segments, scaling, if plentiful { 2 } else { 4 }, warmup);
-    let search = Search { training, options, space, folds, stages: stages(goal, options) };
+    let search = Search { training, options, space, folds, stages };
 
     let mut outcomes = search.cross_validate()?;
     let linear =
         simplest_of_the_best(outcomes.iter().filter(|outcome| outcome.is_linear())).clone();
     // Without the controller, a run of a closed-loop model shows nothing.
-    let stressed = if goal == Goal::FreeRun { &segments[..] } else { &[] };
+    let stressed = if training.horizon() == Horizon::Free { &segments[..] } else { &[] };
     let stress = Stress::new(stressed, &linear.candidates[0].to_model(scaling, 0)?)?;
     let chosen = loop {
         let best = simplest_of_the_best(outcomes.iter());
@@ -105,8 +127,8 @@ pub(crate) fn search(training: &Training, options: &FitOptions) -> Result<Found,
     options.progress.report("refitting on all rows", 0.0);
     let model = search.refit(chosen, &stress)?;
     options.progress.report("refitting on all rows", 1.0);
-    let (score, linear) = (chosen.score.clone(), linear.score.clone());
-    Ok(Found { model, score, linear, segments, warmup })
+    let (way, score, linear) = (chosen.way, chosen.score.clone(), linear.score.clone());
+    Ok((Found { model, score, linear, segments, warmup }, way))
 }
 
 /// The rows that the folds work on: enough to hold many swings of a slow output, and many values of a sparse one.
@@ -137,7 +159,7 @@ fn simplest_of_the_best<'a>(outcomes: impl Iterator<Item = &'a Outcome> + Clone)
     let best = outcomes
         .clone()
         .min_by(|a, b| a.score.error().total_cmp(&b.score.error()))
-        .expect("order 0 is always tried");
+        .expect("a linear way is always tried");
     outcomes
         .filter(|outcome| outcome.score.ties(&best.score, TIE))
         .min_by_key(|outcome| outcome.complexity())
@@ -182,7 +204,9 @@ impl Search<'_> {
         let mut outcomes = Vec::new();
         let (low, high) =
             space.orders.split_at(space.orders.partition_point(|&order| order <= space.lags));
-        for orders in [low, high].into_iter().filter(|orders| !orders.is_empty()) {
+        // Between sparse values a one-step fit has only interpolation to read, and would win by holding the last one.
+        let is_tried = |orders: &&[usize]| !orders.is_empty() && !self.training.is_sparse();
+        for orders in [low, high].into_iter().filter(is_tried) {
             let data = Data::new(&segments, scaling, space.lead_of(orders[orders.len() - 1]));
             for wiring in Wiring::all(space) {
                 for (&order, candidate) in
@@ -212,29 +236,4 @@ impl Search<'_> {
         }
         Ok(outcomes)
     }
-}
-
-/// Fits the gains of a candidate whose weights were fitted without them.
-fn with_observer(
-    data: &Data<'_>,
-    mut candidate: Candidate,
-    goal: Goal,
-) -> Result<Candidate, Error> {
-    if goal == Goal::FreeRun {
-        let mut errors = |gains: &[f64]| {
-            candidate.equations.iter_mut().for_each(|equation| equation.gains = gains.to_vec());
-            Refinement::new(data, &candidate, Goal::Gains).misfit()
-        };
-        let (free, copying) = (errors(&[]), errors(&[1.0]));
-        for (equation, (free, copying)) in
-            candidate.equations.iter_mut().zip(free.iter().zip(&copying))
-        {
-            equation.gains = vec![f64::from(copying.mean_square < free.mean_square)];
-        }
-        candidate.fit_gains_to_lags();
-        let mut problem = Refinement::new(data, &candidate, Goal::Gains);
-        problem.balance(&problem.misfit(), 1.0);
-        problem.solve(&mut candidate, ((40.0 / problem.work()) as usize).clamp(2, 8), 1e-2)?;
-    }
-    Ok(candidate)
 }

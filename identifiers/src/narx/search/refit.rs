@@ -1,8 +1,9 @@
 //! Following the chosen way on all rows, and checking what comes of it.
 
-use super::{Outcome, Search, Way, with_observer};
+use super::{Outcome, Search, Way};
 use crate::fit::{Training, excerpt};
 use crate::narx::candidate::Candidate;
+use crate::narx::observer::{steadied, with_observer};
 use crate::narx::one_step::full_models;
 use crate::narx::refine::Refinement;
 use crate::narx::stages::Stage;
@@ -60,6 +61,7 @@ impl Search<'_> {
                 Candidate { margin: finish::margin(&data, &candidate)?, ..candidate.clone() };
             candidate = self.sound(&[widened], stress)?.pop().unwrap_or(candidate);
         }
+        let candidate = steadied(candidate, scaling)?;
         let rows = segments.iter().map(Record::rows).sum();
         candidate.to_model(scaling, finish::settling_steps(&candidate.to_model(scaling, 0)?, rows))
     }

@@ -41,6 +41,25 @@ fn a_moving_set_point_gives_the_plants_gain() {
 }
 
 #[test]
+fn steps_of_the_set_point_do_not_hide_a_quiet_loop() {
+    for delay in 0..=1 {
+        let fit = fitted(pi_loop(&steps(3, 1500, 150), 0.003, 0.0, delay));
+        assert_eq!(fit.summary.feedback_inputs, [0]);
+        let gain = (held(&fit.model, 0.2, 500) - held(&fit.model, -0.2, 500)) / 0.4;
+        assert!((gain - 2.0).abs() < 0.1, "gain {gain}");
+    }
+}
+
+#[test]
+fn a_dithered_step_test_is_not_feedback() {
+    let u = plus(&steps(3, 1500, 150), 0.01, &noise(5, 1500));
+    for instant in [0.0, 0.5] {
+        let y = respond(&u, |y, u| 0.9 * y(1) + instant * u(0) + 0.2 * u(1));
+        assert!(fitted(record(&u, &y)).summary.feedback_inputs.is_empty());
+    }
+}
+
+#[test]
 fn a_fixed_set_point_gives_no_model() {
     for (sensor, disturbance, delay) in LOOPS {
         let result =

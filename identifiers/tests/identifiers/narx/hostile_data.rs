@@ -1,6 +1,6 @@
 //! Gaps, spikes, pulses and scraps.
 
-use dynid_identifiers::Error;
+use dynid_identifiers::{Error, predict};
 
 use super::*;
 
@@ -30,6 +30,51 @@ fn one_pulse_in_a_quiet_record_is_enough() {
         assert!(fit.summary.left_out[0].is_supported());
         assert!(free_run(&fit, record(&test, &respond(&test, plant))) < 0.05);
     }
+}
+
+#[test]
+fn a_step_in_the_first_rows_is_enough() {
+    let lag = |y: Past<'_>, u: Past<'_>| 0.975 * y(1) + 0.05 * u(16);
+    let ringing = |y: Past<'_>, u: Past<'_>| 1.85 * y(1) - 0.89 * y(2) + 0.04 * u(3);
+    for plant in [&lag as &dyn Fn(Past<'_>, Past<'_>) -> f64, &ringing] {
+        for at in [1, 10, 40] {
+            let u: Vec<f64> = (0..400).map(|row| f64::from(row >= at)).collect();
+            let fit = fitted(record(&u, &plus(&respond(&u, plant), 0.005, &noise(9, 400))));
+            let test = steps(10, 600, 60);
+            let error = free_run(&fit, record(&test, &respond(&test, plant)));
+            assert!(error < 0.05, "a step in row {at}: {error}");
+        }
+    }
+}
+
+#[test]
+fn measurements_never_make_a_stable_model_diverge() {
+    let plant = |y: Past<'_>, u: Past<'_>| 0.98 * y(1) + 0.04 * u(12);
+    let u: Vec<f64> = (0..300).map(|row| f64::from(row >= 30)).collect();
+    let steady = record(&[1.0; 3000], &plus(&[2.0; 3000], 0.01, &noise(0, 3000)));
+    for seed in 1..=12 {
+        let fit = fitted(record(&u, &plus(&respond(&u, plant), 0.01, &noise(seed, 300))));
+        let one_step = Horizon::Steps(std::num::NonZeroUsize::MIN);
+        let last = predict(&fit.model, &steady, one_step, 50).unwrap()[0][2999];
+        assert!((last - 2.0).abs() < 0.1, "seed {seed}: {last}");
+    }
+}
+
+#[test]
+fn a_drift_between_sparse_values_does_not_bend_the_response() {
+    let plant = |y: Past<'_>, u: Past<'_>| 0.9 * y(1) + 0.1 * u(1);
+    let (u, idle) = (steps(11, 6000, 25), steps(12, 6000, 900));
+    let drift = respond(&noise(13, 6000), |y, u| y(1) + 0.02 * u(0));
+    let mut y = plus(&respond(&u, plant), 1.0, &drift);
+    (0..6000).filter(|row| row % 20 != 0).for_each(|row| y[row] = f64::NAN);
+    let fit = fit(&[Record::new(vec![u, idle], vec![y]).unwrap()], &FitOptions::default()).unwrap();
+    assert_eq!(fit.summary.unused_inputs, [1]);
+    let settled = |level: f64| {
+        let held = Record::new(vec![vec![level; 200], vec![0.0; 200]], vec![vec![f64::NAN; 200]]);
+        predict(&fit.model, &held.unwrap(), Horizon::Free, 0).unwrap()[0][199]
+    };
+    let gain = settled(0.5) - settled(-0.5);
+    assert!((gain - 1.0).abs() < 0.05, "{gain}");
 }
 
 #[test]
