@@ -9,10 +9,10 @@ use dynid_identifiers::{AnyModel, Column, Horizon, Intervals, LeftOut, Model, Su
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::data::Signal;
+use crate::data::{Signal, stored};
 
 /// The version that is written, and the newest that is read.
-pub const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: i64 = 1;
 /// A larger file is no model: the largest model takes a fraction of this.
 const MOST_BYTES: u64 = 100 << 20;
 
@@ -159,7 +159,7 @@ impl Columns {
 
 #[derive(Serialize)]
 struct Envelope<'a> {
-    format_version: u64,
+    format_version: i64,
     checksum: String,
     #[serde(flatten)]
     contents: &'a ModelFile,
@@ -205,15 +205,8 @@ impl ModelFile {
                     if error.is_eof() { "truncated" } else { "damaged" }
                 )
             })?;
-        match fields.remove("format_version").as_ref().and_then(Value::as_u64) {
-            Some(1..=FORMAT_VERSION) => {}
-            None | Some(0) => {
-                bail!("it is not a model file, or it is damaged: it has no valid `format_version`")
-            }
-            Some(newer) => bail!(
-                "the model file has format version {newer}, which is newer than the {FORMAT_VERSION} that this dynid reads; update dynid"
-            ),
-        }
+        let version = fields.remove("format_version").as_ref().and_then(Value::as_i64);
+        stored::check_version(version, FORMAT_VERSION, "model")?;
         let stated = fields.remove("checksum");
         let contents = Value::Object(fields);
         let file = Self::deserialize(&contents).context("the model file is damaged")?;

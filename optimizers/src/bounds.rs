@@ -20,7 +20,7 @@ impl Bounds {
     /// The box `lower[i]` ≤ `x[i]` ≤ `upper[i]`.
     pub fn new(lower: &[f64], upper: &[f64]) -> Result<Self, Error> {
         check_dimension(lower.len())?;
-        error::length("the list of upper bounds", upper.len(), lower.len())?;
+        error::length("the list of upper bounds", lower.len(), upper.len())?;
         let bounds = Self {
             lower: lower.to_vec(),
             upper: upper.to_vec(),
@@ -73,7 +73,7 @@ impl Bounds {
     }
 
     pub(crate) fn check_guess(&self, guess: &[f64]) -> Result<(), Error> {
-        error::length("the guess", guess.len(), self.dimension())?;
+        error::length("the guess", self.dimension(), guess.len())?;
         for (coordinate, &value) in guess.iter().enumerate() {
             let (lower, upper) = (self.lower[coordinate], self.upper[coordinate]);
             if !(lower..=upper).contains(&value) {

@@ -108,6 +108,6 @@ pub(crate) fn count(name: &'static str, value: usize, min: usize, max: usize) ->
     if value > max { Err(Error::TooMany { name, max, value }) } else { Ok(()) }
 }
 
-pub(crate) fn length(name: &'static str, got: usize, expected: usize) -> Result<(), Error> {
+pub(crate) fn length(name: &'static str, expected: usize, got: usize) -> Result<(), Error> {
     if got == expected { Ok(()) } else { Err(Error::Length { name, expected, got }) }
 }

@@ -129,7 +129,7 @@ impl Search {
             return Err(Error::NothingAsked);
         }
         let dimension = self.bounds().dimension();
-        error::length("the list of values", values.len(), self.points.len() / dimension)?;
+        error::length("the list of values", self.points.len() / dimension, values.len())?;
         self.asked = false;
         self.values.clear();
         // Adding 0 turns −0 into +0, so that the two tie in every sort.

@@ -179,12 +179,18 @@ fn read_for_model(
         data.columns.insert(wanted.inputs.len() + index, vec![f64::NAN; data.rows()]);
         data.signals.insert(wanted.inputs.len() + index, output.clone());
     }
-    if let Some((own, needed)) = data.period.zip(model.period) {
+    check_period(data.period, model.period)?;
+    Ok(data)
+}
+
+/// Refuses data whose period is known, and is not the one that a model needs.
+pub fn check_period(own: Option<f64>, needed: Option<f64>) -> Result<()> {
+    if let Some((own, needed)) = own.zip(needed) {
         ensure!(
             same_period(own, needed),
             "its sampling period is {own} s, but the model's is {needed} s, and a model holds at its own period only; \
              pass --resample {needed}, or --time-format if the file's times are in another unit"
         );
     }
-    Ok(data)
+    Ok(())
 }

@@ -115,8 +115,10 @@ pub fn remarks(file: &ModelFile) -> Vec<String> {
         .unused_inputs
         .iter()
         .partition(|&&input| file.model.scaling().inputs()[input].is_constant());
-    for (inputs, reason) in [(constant, "constant in the data"), (idle, "the data show no effect")]
-    {
+    for (inputs, reason) in [
+        (constant, "constant in the data"),
+        (idle, "the data show no effect apart from the other inputs'"),
+    ] {
         remarks.extend(
             (!inputs.is_empty()).then(|| format!("Not used ({reason}): {}.", listed(&inputs))),
         );

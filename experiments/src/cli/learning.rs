@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use dynid_identifiers::Narx;
 use dynid_identifiers::online::{Estimator, Expansion, Tracker, TrackerSettings};
-use dynid_identifiers::{Model, Narx};
 use serde::de::{DeserializeOwned, IntoDeserializer, value};
 
 use super::WrongCall;
+use super::running::renamed;
 use crate::data::{ReadOptions, Signal};
 use crate::model_file::{Columns, ModelFile};
 use crate::tracking::settings_file;
@@ -78,6 +79,8 @@ pub struct Start {
     pub columns: Columns,
     pub settings: TrackerSettings,
     pub model: Option<Narx>,
+    /// The model's sampling period.
+    pub period: Option<f64>,
 }
 
 impl Start {
@@ -135,7 +138,7 @@ impl LearningArgs {
                 WrongCall("name the output columns with -y".to_owned())
             );
             let columns = self.columns_or(&Columns { inputs: Vec::new(), outputs: Vec::new() });
-            return Ok(Start { columns, settings, model: None });
+            return Ok(Start { columns, settings, model: None, period: None });
         };
         let shapes_terms =
             [settings.lags, settings.degree, settings.delay].iter().any(Option::is_some);
@@ -150,13 +153,11 @@ impl LearningArgs {
                 path.display()
             )
         })?;
-        let (columns, scaling) = (self.columns_or(&file.columns), model.scaling());
-        let (inputs, outputs) = (scaling.inputs().len(), scaling.outputs().len());
-        ensure!(
-            (columns.inputs.len(), columns.outputs.len()) == (inputs, outputs),
-            WrongCall(format!("the model needs {inputs} columns in -u and {outputs} in -y"))
-        );
+        let columns = Columns {
+            inputs: renamed("-u", &file.columns.inputs, &self.inputs)?,
+            outputs: renamed("-y", &file.columns.outputs, &self.outputs)?,
+        };
         reading.spelling.missing.extend(file.reading.missing.iter().cloned());
-        Ok(Start { columns, settings, model: Some(model.clone()) })
+        Ok(Start { columns, settings, model: Some(model.clone()), period: file.period })
     }
 }

@@ -73,6 +73,11 @@ pub fn run(args: Args) -> Result<()> {
         })
         .unwrap_or_default();
     drop(spinner);
+    if predictions.iter().flatten().all(|value| value.is_nan()) {
+        console::warn(format!(
+            "no row is predicted, since none with all its inputs follows the warm-up of {warmup} rows; try a lower --warmup"
+        ));
+    }
 
     let mut table = Table::default();
     if rows.lines.is_empty() {

@@ -16,6 +16,11 @@ use crate::report::reproduction;
 use crate::study::logs::Logs;
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("rows", |flag| flag.requires("data")),
+    mut_arg("period", |flag| flag.requires("data")),
+    mut_arg("resample", |flag| flag.requires("data"))
+)]
 pub struct Args {
     /// The paper [default: both]
     paper: Option<Paper>,

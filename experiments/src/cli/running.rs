@@ -69,7 +69,7 @@ impl RunArgs {
 }
 
 /// The model's signals under other names. A name with no function of its own keeps the model's.
-fn renamed(flag: &str, signals: &[Signal], names: &[String]) -> Result<Vec<Signal>> {
+pub(super) fn renamed(flag: &str, signals: &[Signal], names: &[String]) -> Result<Vec<Signal>> {
     if names.is_empty() {
         return Ok(signals.to_vec());
     }

@@ -3,12 +3,12 @@
 use std::io::{Write, stdout};
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use dynid_identifiers::online::TrackerSettings;
 use dynid_optimizers::Method;
 use serde_json::{Value, json};
 
-use super::dataset::Dataset;
+use super::dataset::{Dataset, check_period};
 use super::learning::LearningArgs;
 use super::{console, files};
 use crate::data::{ReadOptions, atomic};
@@ -56,6 +56,7 @@ pub fn run(mut args: Args) -> Result<()> {
     let start = args.learning.start(&mut args.reading)?;
     start.tracker()?;
     let (data, _) = Dataset::for_fitting(&args.files, &start.columns, &args.reading)?;
+    check_period(data.period, start.period).context("the data")?;
     data.warnings().iter().for_each(console::warn);
 
     let problem = Problem::new(&data.records, start.model.as_ref())?;
@@ -100,7 +101,7 @@ fn as_text(
     let verdict = if gain < 1.0 {
         ""
     } else {
-        "\nThe search did not lower that error, so `track` does as well without this file.\n"
+        "\nThe search did not lower that error, so the starting settings do as well.\n"
     };
     let settings: String =
         toml::to_string(tuned)?.lines().map(|line| format!("  {line}\n")).collect();

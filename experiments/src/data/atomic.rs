@@ -4,17 +4,21 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tempfile::{Builder, NamedTempFile};
 
 /// Replaces the file at `path` with what `fill` writes. If anything fails, the old file stays.
 pub fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>) -> Result<()> {
-    if fs::metadata(path).is_ok_and(|target| !target.is_file()) {
-        // Renaming over a device or a pipe, such as /dev/null, would destroy it.
+    if is_device(path) {
         let in_place = || fill_file(&File::create(path)?, fill);
         return in_place().with_context(|| cannot_write(path));
     }
     Staged::new(path, fill)?.commit()
+}
+
+/// Renaming over a device or a pipe, such as /dev/null, would destroy it.
+fn is_device(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|target| !target.is_file())
 }
 
 /// A finished file that waits beside its target, so that several can replace theirs together.
@@ -31,6 +35,8 @@ impl Staged {
         path: &Path,
         fill: impl FnOnce(&mut BufWriter<&File>) -> Result<()>,
     ) -> Result<Self> {
+        ensure!(path != Path::new("-"), "this output cannot go to standard output; name a file");
+        ensure!(!is_device(path), "{}: it is not a regular file", cannot_write(path));
         // A link keeps pointing at the file that it names.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let stage = || {

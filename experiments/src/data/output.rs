@@ -29,7 +29,7 @@ pub fn parse_table_path(text: &str) -> Result<std::path::PathBuf, &'static str> 
     known.then(|| path.to_owned()).ok_or("a table's file must end in .csv or .parquet")
 }
 
-fn has_extension(path: &Path, wanted: &str) -> bool {
+pub(crate) fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 

@@ -34,9 +34,7 @@ pub fn write(
     mut table: Table,
     fill: impl FnOnce(&mut Sink) -> Result<()>,
 ) -> Result<()> {
-    if path.is_some_and(|path| {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet"))
-    }) {
+    if path.is_some_and(|path| output::has_extension(path, "parquet")) {
         fill(&mut Sink::Parquet(&mut table))?;
         return output::write(&table, path);
     }

@@ -232,8 +232,7 @@ fn a_measured_filter_has_its_time_constant() {
 fn measured_impacts_have_their_resonances() {
     let files = [
         ("impact.npy", &["-u", "2", "-y", "3", "--time", "1"][..], 3669.0),
-        // At the file's own rate, the default lags are too few to part this mode from one at 19.7 Hz.
-        ("impact_labview.lvm", &["-u", "F", "-y", "m_1", "--resample", "4ms"], 21.116),
+        ("impact_labview.lvm", &["-u", "F", "-y", "m_1"], 21.116),
     ];
     for (file, columns, peak) in files {
         assert_within(

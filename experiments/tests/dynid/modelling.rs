@@ -239,7 +239,7 @@ fn wrong_choices_are_refused_by_name() {
     // The file is not even opened.
     folder
         .run("fit absent.csv -u u -y y --lags 20 --degree 3 -o new.json")
-        .fails(2, &["13244 candidate", "3000"]);
+        .fails(2, &["candidate terms", "13244", "3000"]);
     folder.write("train.csv", plant::file("u,flow", 100, 1, |_, u, _| format!("{u},3.7")));
     fit("-u u -y flow").fails(1, &["the output `flow`", "3.7"]);
 }
@@ -261,4 +261,15 @@ fn a_closed_pipe_ends_predict_quietly() {
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn calls_that_would_do_nothing_useful_say_so() {
+    let folder = plant::fitted();
+    folder.run("validate model.json test.csv --report -").fails(1, &["name a file"]);
+    let warning = folder.run("predict model.json test.csv --warmup 1000").succeeds().stderr;
+    assert!(warning.contains("no row is predicted"), "{warning}");
+    folder.write("slow.csv", plant::log(200, 2, 1.0));
+    folder.run("tune slow.csv --model model.json -o settings.toml").fails(1, &["1 s", "0.5 s"]);
+    folder.run("reproduce pendulum --rows 1..5").fails(2, &["--data"]);
 }

@@ -68,7 +68,7 @@ fn the_page_runs_as_written() {
     let model: Value = serde_json::from_str(&folder.read("model.json")).unwrap();
     let unused = model["training"]["unused_inputs"].as_array().unwrap();
     assert!(
-        unused.len() >= 9 && drivers.iter().all(|sensor| !unused.contains(&(sensor - 1).into())),
+        unused.len() == 10 && drivers.iter().all(|sensor| !unused.contains(&(sensor - 1).into())),
         "{unused:?}"
     );
 }

@@ -302,3 +302,25 @@ fn beats_persistence_on_measured_rigs() {
         }
     }
 }
+
+#[test]
+fn a_renamed_input_keeps_the_models_function() {
+    let folder =
+        with_log(&plant::file("angle,speed", 300, 1, |_, u, y| format!("{},{y}", u.asin())));
+    folder.run("fit log.csv -u sin(angle) -y speed --family narx -o model.json").succeeds();
+    folder.write("new.csv", folder.read("log.csv").replacen("angle", "phi", 1));
+    let predicted = |call: &str| folder.run(call).succeeds().stdout;
+    assert_eq!(
+        predicted("track new.csv --model model.json -u phi"),
+        predicted("track log.csv --model model.json")
+    );
+}
+
+#[test]
+fn a_closed_pipe_does_not_pass_for_a_saved_state() {
+    let folder = with_log(&plant::log(20_000, 1, 0.5));
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let call = format!("{TRACK} --save-state state.json");
+    folder.execute(folder.command().args(call.split(' ')).stdout(writer)).fails(1, &["closed"]);
+}

@@ -14,7 +14,7 @@ fn the_tutorial_runs_as_written() {
     assert!(column(&folder.read("predicted.csv"), "q1_hat").last().unwrap().is_finite());
 
     let figures = folder
-        .run("validate arm.json arm.csv --rows 10s.. --resample 20ms --json")
+        .run("validate arm.json arm.csv --rows 15s.. --resample 20ms --json")
         .succeeds()
         .stdout;
     let figures: serde_json::Value = serde_json::from_str(&figures).unwrap();

@@ -77,12 +77,20 @@ pub fn run(mut args: Args) -> Result<()> {
     let names =
         time.into_iter().chain(session.findings.outputs.iter().map(|name| format!("{name}_hat")));
     let table = Table { columns: names.map(|name| (name, Values::Float(Vec::new()))).collect() };
-    sink::write(args.output.as_deref(), session.live, table, |predictions| match &args.weights {
-        None => session.follow(predictions, None),
-        Some(path) => sink::write(Some(path), session.live, weights_table(), |weights| {
-            session.follow(predictions, Some(weights))
-        }),
-    })?;
+    let followed = sink::write(args.output.as_deref(), session.live, table, |predictions| {
+        match &args.weights {
+            None => session.follow(predictions, None),
+            Some(path) => sink::write(Some(path), session.live, weights_table(), |weights| {
+                session.follow(predictions, Some(weights))
+            }),
+        }
+    });
+    let has_more = args.save_state.is_some() || args.report.is_some() || args.weights.is_some();
+    ensure!(
+        !(has_more && followed.as_ref().is_err_and(super::is_closed_pipe)),
+        "the output was closed before the last row, so the other files were not completed"
+    );
+    followed?;
 
     let Session { state, feed, mut findings, .. } = session;
     args.save_state.as_deref().map(|path| state.save(path)).transpose()?;
@@ -111,7 +119,10 @@ fn open(args: &mut Args) -> Result<(State, Feed)> {
         args.resume.is_none() || args.learning.settings_over(settings)? == settings,
         WrongCall("a saved state keeps its settings; leave out those that differ, or start without --resume".to_owned())
     );
-    let wanted = args.learning.columns_or(&state.columns);
+    let wanted = match args.resume {
+        Some(_) => args.learning.columns_or(&state.columns),
+        None => state.columns.clone(),
+    };
     let feed =
         Feed::open(&args.file, &[&wanted.inputs[..], &wanted.outputs].concat(), &args.reading)
             .with_context(|| args.file.display().to_string())?;

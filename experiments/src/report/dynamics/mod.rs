@@ -74,7 +74,7 @@ impl<'a> Dynamics<'a> {
         }];
         if file.model.family() != Family::Linear {
             sentences.push(
-                "The model is nonlinear, so these figures hold only near that point.".to_owned(),
+                "The model is nonlinear, so these figures hold only near that point; `inspect --at` picks another.".to_owned(),
             );
         }
         let duration = file.training.rows as f64 / file.training.records.max(1) as f64
