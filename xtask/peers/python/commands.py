@@ -86,7 +86,7 @@ def main() -> None:
         print(f"| `{words}` | | {cells(words)} | | |")
     for words, rows in (work for work in WORK if wanted in work[0]):
         sizes = " | ".join(cells(words.format(size)) for size in (rows, 10 * rows))
-        print(f"| `{words.format('log')}` | {rows:,} | {sizes} |")
+        print(f"| `{words.replace('{}.', 'log.').format('N')}` | {rows:,} | {sizes} |")
     if wanted in "export":
         steps = (f"{exported_step(family):.0f} ns for {family}" for family in FAMILIES)
         print(f"\nA step of the exported C takes {', '.join(steps)}.")

@@ -11,7 +11,8 @@ use anyhow::{Context, Result, bail, ensure};
 use sides::{Dynid, Outcome, PEERS, Python};
 use systems::{SYSTEMS, System};
 
-pub const USAGE: &str = "cargo xtask bench accuracy --data DIR [FILTER] [--small] [--no-peers]";
+pub const USAGE: &str =
+    "cargo xtask bench accuracy --data DIR [FILTER] [--small] [--no-peers] [--program FILE]";
 
 const SEEDS: [u64; 3] = [0, 1, 2];
 
@@ -20,10 +21,12 @@ const SEEDS: [u64; 3] = [0, 1, 2];
 /// With `--small` it is a gate: it takes the two quick systems, and fails if one falls behind the published errors.
 pub fn run(args: &[String]) -> Result<()> {
     let (mut data, mut filter, mut small, mut with_peers) = (None, "", false, true);
+    let mut program = None;
     let mut args = args.iter();
     while let Some(arg) = args.next() {
         match arg.as_str() {
             "--data" => data = args.next().map(PathBuf::from),
+            "--program" => program = args.next().map(PathBuf::from),
             "--small" => small = true,
             "--no-peers" => with_peers = false,
             word if !word.starts_with('-') && filter.is_empty() => filter = word,
@@ -41,7 +44,7 @@ pub fn run(args: &[String]) -> Result<()> {
         }
     }
 
-    let dynid = Dynid::build()?;
+    let dynid = Dynid::new(program)?;
     let python = with_peers.then(Python::install).transpose()?;
     let peers = if with_peers { &PEERS[..] } else { &[] };
     let ours = [

@@ -34,16 +34,17 @@ pub struct Dynid {
 }
 
 impl Dynid {
-    pub fn build() -> Result<Self> {
-        let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../experiments/Cargo.toml");
-        output(Command::new(env!("CARGO")).args([
-            "build",
-            "--release",
-            "--manifest-path",
-            manifest,
-        ]))?;
-        let program = programs::target()?.join(format!("release/dynid{EXE_SUFFIX}"));
+    /// The given `program`, or else a release build of this checkout.
+    pub fn new(program: Option<PathBuf>) -> Result<Self> {
+        let program = program.map_or_else(Self::build, Ok)?;
         Ok(Self { program, model: Programs::new()?.folder.join("accuracy-model.json") })
+    }
+
+    fn build() -> Result<PathBuf> {
+        let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../experiments/Cargo.toml");
+        let build = ["build", "--release", "--manifest-path", manifest];
+        output(Command::new(env!("CARGO")).args(build))?;
+        Ok(programs::target()?.join(format!("release/dynid{EXE_SUFFIX}")))
     }
 
     pub fn run(&self, data: &Path, system: &System, seed: u64) -> Result<Outcome> {

@@ -65,7 +65,7 @@ pub fn predict(job: &Job) -> Outcome {
 pub fn reproduce(job: &Job) -> Outcome {
     let study: String = job.setting(0)?;
     let (seconds, _) = dynid(&format!("reproduce {study} --out results"), &[])?;
-    let tables = files(&Path::new("results").join(study), "")?;
+    let tables = files(Path::new("results"), &study)?;
     let sum = |table| Ok(std::fs::read(table)?.into_iter().map(f64::from).sum());
     let is_table = |file: &&PathBuf| file.extension().is_some_and(|ending| ending == "parquet");
     Ok((seconds, tables.iter().filter(is_table).map(sum).collect::<Result<_>>()?))
