@@ -6,7 +6,7 @@ pub mod number;
 pub mod page;
 pub mod plot;
 pub(crate) mod reproduction;
-mod thinning;
 pub(crate) mod study;
+mod thinning;
 pub(crate) mod tracking;
 pub mod validation;

@@ -30,8 +30,8 @@ pub(super) fn blocks(rows: &[SparseRow], states: usize) -> Vec<Vec<usize>> {
     let mut reads: Vec<_> = (0..states).map(|state| sources(rows, states, [state])).collect();
     reads.iter_mut().enumerate().for_each(|(state, read)| read[state] = true);
     let mut blocks = Vec::new();
-    for state in 0..states {
-        let mut block = (0..states).filter(|&other| reads[state][other] && reads[other][state]);
+    for (state, read) in reads.iter().enumerate() {
+        let mut block = (0..states).filter(|&other| read[other] && reads[other][state]);
         if block.next() == Some(state) {
             blocks.push([state].into_iter().chain(block).collect::<Vec<_>>());
         }

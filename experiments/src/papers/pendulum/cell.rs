@@ -57,9 +57,14 @@ impl<'a> Cell<'a> {
 
     /// Fits raw signals by the paper's equations 9 to 12 in the stable U-D form, as the study does.
     pub fn fit(&self, recording: &Recording) -> Result<Fit> {
+        self.fit_from(INITIAL_VARIANCE, recording)
+    }
+
+    /// The same from another P₀.
+    pub fn fit_from(&self, initial_variance: f64, recording: &Recording) -> Result<Fit> {
         let basis = self.terms()?;
         let rls = Rls::new(basis.terms().len(), self.forgetting)?
-            .with_initial_variance(INITIAL_VARIANCE)?;
+            .with_initial_variance(initial_variance)?;
         let mut network = OnlineNarx::new(self.delay_line()?, basis, rls.without_guard())?;
         let (force, train_rows) = (&recording.force, recording.split.train_rows);
         let errors = one_step_errors(&mut network, force, self.measured(recording), train_rows)?;

@@ -17,6 +17,8 @@ pub const FORGETTING: [f64; 3] = [1.0, 0.999, 0.99];
 const CHANGE: usize = 3000;
 /// The samples that one row of the table averages.
 const STRETCH: usize = 250;
+/// With the study's P₀, forgetting would win by shedding the prior, change or no change.
+const NO_PRIOR: f64 = 1e10;
 /// How many times finer than the stand-in's the sensors are. With its own, their steps hide most of the change.
 pub const FINENESS: [usize; 2] = [1, 20];
 
@@ -35,7 +37,7 @@ pub fn run(seeds: &[u64], progress: &ProgressBar) -> Result<Vec<ChangeRow>> {
             &cells,
             progress,
             |recording, cell| {
-                let errors = cell.fit(recording)?.errors;
+                let errors = cell.fit_from(NO_PRIOR, recording)?.errors;
                 let row = |start: usize| ChangeRow {
                     seed: recording.seed,
                     fineness,

@@ -89,8 +89,7 @@ pub fn change(tables: &Tables, figures: &mut Figures) -> Markup {
     let caption = format!(
         "The cart loses half its mass at the dashed line. A-priori error of the selected Chebyshev model, over \
          stretches of 2.5 s: above with the stand-in's sensors, whose steps hide most of the change, and below with \
-         sensors {} times finer. There the slower models are worse before the change too, because they are still \
-         shedding the prior P₀. So the ratios of claim 15 measure more than the change.",
+         sensors {} times finer. P₀ is 10¹⁰ here, so that forgetting cannot win by shedding the prior.",
         change::FINENESS[1]
     );
     html! { h3 { "What forgetting is for" } (figures.show(NAME, stack(change::FINENESS.map(chart)), caption)) }
