@@ -199,8 +199,8 @@ impl Factors {
             let before = total;
             total += d * f * f;
             let step = if before > 0.0 { f / before } else { 0.0 };
-            for row in 0..=column {
-                let (old, gain) = (self.entry(row, column), &mut gains[row]);
+            for (row, gain) in gains[..=column].iter_mut().enumerate() {
+                let old = self.entry(row, column);
                 *self.entry_mut(row, column) = old - *gain * step;
                 *gain += old * d * f;
             }
