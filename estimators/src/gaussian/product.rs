@@ -5,7 +5,7 @@ use crate::simd::{Isa, Vector};
 
 /// The A of a product A·B. Its entries are read one by one, so it may lie either way.
 pub(super) trait Left<const N: usize> {
-    fn height(&self) -> usize;
+    fn product_rows(&self) -> usize;
 
     /// The entry in a row and a column, for the `N` rows of the tiles at `down`.
     fn band(&self, down: usize, columns: usize) -> impl Fn(usize, usize) -> f64;
@@ -15,7 +15,7 @@ pub(super) struct Transposed<'a, const N: usize, I>(pub Tiles<'a, N, I>);
 
 impl<const N: usize, I: Isa<N>> Left<N> for Transposed<'_, N, I> {
     #[inline(always)]
-    fn height(&self) -> usize {
+    fn product_rows(&self) -> usize {
         self.0.columns
     }
 
@@ -31,7 +31,7 @@ pub(super) struct RowByRow<'a>(pub usize, pub &'a [f64]);
 
 impl<const N: usize> Left<N> for RowByRow<'_> {
     #[inline(always)]
-    fn height(&self) -> usize {
+    fn product_rows(&self) -> usize {
         self.0
     }
 
@@ -141,7 +141,7 @@ fn product_tiles<const N: usize, const TILES: usize, I: Isa<N>>(
     let mut panels = [b.panel(first); TILES];
     panels[TILES - 1] = b.panel(first + TILES - 1);
     let a_entry = a.band(down, b.rows);
-    if a.height() <= down * N + N / 2 {
+    if a.product_rows() <= down * N + N / 2 {
         product_rows(b.isa, N / 2, a_entry, panels)
     } else {
         product_rows(b.isa, N, a_entry, panels)

@@ -10,13 +10,20 @@ use crate::simd::{Cpu, Isa, Vector};
 pub(crate) struct Layout {
     pub(super) cpu: Cpu,
     /// Whether none of them is wider than a vector.
-    pub(super) one_panel: bool,
+    one_panel: bool,
 }
 
 impl Layout {
     pub fn new(states: usize, measurements: usize) -> Self {
         let cpu = Cpu::for_size(states.max(measurements));
         Self { cpu, one_panel: states.max(measurements) <= cpu.lanes() }
+    }
+
+    /// `size` if kernels have a copy for it, or else 0. Only those for x86 have copies.
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    #[inline(always)]
+    pub(super) fn known(self, size: usize) -> usize {
+        if self.one_panel { size } else { 0 }
     }
 }
 
@@ -32,8 +39,7 @@ macro_rules! tiled {
         })
     };
     ($layout:expr, $size:expr, |$tiling:ident, $name:ident| $body:expr) => {{
-        let known = if $layout.one_panel { $size } else { 0 };
-        $crate::simd::sized!($layout.cpu, known, [1 2 3 4 5 6 7 8], |isa, SIZE| {
+        $crate::simd::sized!($layout.cpu, $layout.known($size), [1 2 3 4 5 6 7 8], |isa, SIZE| {
             let $tiling = $crate::gaussian::tiles::Tiling::new(isa, SIZE);
             let $name = if SIZE == 0 { $size } else { SIZE };
             $body
