@@ -13,7 +13,10 @@ const FOLDS: usize = 4;
 const WORTHWHILE: f64 = 0.03;
 
 /// The most that the networks are expected to gain, beyond what an equation does, from being finished.
-const MOST_CREDIT: f64 = 0.1;
+const MOST_CREDIT: f64 = 0.25;
+
+/// The lead that linear networks need, being only another form of the linear equation.
+const PLAIN_LEAD: f64 = 0.1;
 
 /// An equation whose left-out NRMSE is below this leaves nothing that a measurement could show.
 const EXACT: f64 = 1e-5;
@@ -79,8 +82,7 @@ pub(super) fn state_space(
 /// The fraction by which the networks' left-out error must be lower before anything is credited to them.
 fn lead_needed(finalists: &Finalists, equation: &Narx) -> f64 {
     if finalists.are_mostly_linear() {
-        // They are only another form of the linear equation.
-        MOST_CREDIT
+        PLAIN_LEAD
     } else if equation.is_linear() {
         // Nothing else has shown that the plant is nonlinear.
         WORTHWHILE
@@ -109,8 +111,8 @@ fn wins_on_all_rows(model: &StateSpace, training: &Training, found: &Found) -> R
 /// of them. That matters most where data are scarce, which shows as disagreement between the blocks.
 fn promises_more(networks: &Score, equation: &Score) -> bool {
     let (gain, standard_error) = networks.gain_over(equation);
-    gain + (0.5 * standard_error).min(MOST_CREDIT) > WORTHWHILE
-        && networks.error() < (1.0 + 2.0 * MOST_CREDIT) * equation.error()
+    gain + standard_error.min(MOST_CREDIT) > WORTHWHILE
+        && networks.error() < (1.0 + MOST_CREDIT) * equation.error()
 }
 
 /// The ways in which networks may read the inputs that the equation found to matter: at once, or after their dead times.

@@ -19,7 +19,7 @@ pub(crate) const MOST_VALUES: usize = 150_000;
 
 /// Networks are dropped until each of the others can have this many steps.
 const ENOUGH_STEPS: usize = 25;
-const MOST_STEPS: usize = 60;
+const MOST_STEPS: usize = 100;
 
 struct Finished {
     member: Member,

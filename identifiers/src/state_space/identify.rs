@@ -12,9 +12,6 @@ use super::search::{PER_FOLD, search};
 use crate::fit::{Folds, Score, Training};
 use crate::{Effort, Error, FitOptions, Horizon, MIN_ROWS};
 
-/// The cap on the work of a fit at normal effort.
-const MOST_WORK: f64 = 32e9;
-
 /// Even the shortest search takes about this many steps.
 const FEWEST_STEPS: f64 = 1500.0;
 
@@ -57,7 +54,7 @@ impl<'a> Finalists<'a> {
         }
         let smallest = Recipe { states: options.states.unwrap_or(2), units: 1, ..SIMPLEST };
         let least = FEWEST_STEPS * step_work(arena.shape(smallest), arena.pieces(smallest));
-        if least > MOST_WORK * factor(options.effort).max(1.0) {
+        if least > most_work(options.effort).max(most_work(Effort::Normal)) {
             let rule = "auto, linear or narx when there are too many columns, states or rows between measurements for this effort";
             return Err(Error::setting("the family", rule, "state-space"));
         }
@@ -148,13 +145,18 @@ fn budget(training: &Training, rows: usize, effort: Effort) -> f64 {
     let usual = 4.5e9
         * libm::pow(rows.max(200) as f64 / 1000.0, 0.55)
         * libm::pow(columns as f64 / 2.0, 0.75);
-    factor(effort) * usual.min(MOST_WORK)
-}
-
-fn factor(effort: Effort) -> f64 {
-    match effort {
+    let factor = match effort {
         Effort::Quick => 0.2,
         Effort::Normal => 1.0,
         Effort::Thorough => 5.0,
+    };
+    (factor * usual).min(most_work(effort))
+}
+
+fn most_work(effort: Effort) -> f64 {
+    match effort {
+        Effort::Quick => 6.4e9,
+        Effort::Normal => 44e9,
+        Effort::Thorough => 220e9,
     }
 }
