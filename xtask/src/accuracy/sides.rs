@@ -1,6 +1,5 @@
 //! Running `dynid` and the Python peers on one system.
 
-use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -36,15 +35,8 @@ pub struct Dynid {
 impl Dynid {
     /// The given `program`, or else a release build of this checkout.
     pub fn new(program: Option<PathBuf>) -> Result<Self> {
-        let program = program.map_or_else(Self::build, Ok)?;
+        let program = program.map_or_else(programs::dynid, Ok)?;
         Ok(Self { program, model: Programs::new()?.folder.join("accuracy-model.json") })
-    }
-
-    fn build() -> Result<PathBuf> {
-        let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/../experiments/Cargo.toml");
-        let build = ["build", "--release", "--manifest-path", manifest];
-        output(Command::new(env!("CARGO")).args(build))?;
-        Ok(programs::target()?.join(format!("release/dynid{EXE_SUFFIX}")))
     }
 
     pub fn run(&self, data: &Path, system: &System, seed: u64) -> Result<Outcome> {
@@ -75,14 +67,7 @@ pub struct Python(PathBuf);
 impl Python {
     pub fn install() -> Result<Self> {
         let folder = Programs::new()?.folder.join("accuracy-venv");
-        let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-        if !python.exists() {
-            output(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
-        }
-        let pip =
-            ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement"];
-        output(Command::new(&python).args(pip).arg(script("requirements.txt")))?;
-        Ok(Self(python))
+        programs::python(&folder, &script("requirements.txt")).map(Self)
     }
 
     pub fn run(&self, peer: &str, data: &Path, system: &System) -> Result<Outcome> {
