@@ -68,10 +68,7 @@ impl<'a> Folds<'a> {
         // Nor could that fold learn when the input acts, so the block with a lone move is never left out.
         for input in 0..scaling.inputs().len() {
             let moves = |segment: usize, rows: Range<usize>| -> f64 {
-                segments[segment].inputs()[input][rows]
-                    .windows(2)
-                    .map(|pair| (pair[1] - pair[0]).powi(2))
-                    .sum()
+                squared_changes(&segments[segment].inputs()[input][rows])
             };
             let all: f64 = (0..segments.len())
                 .map(|segment| moves(segment, 0..segments[segment].rows()))
@@ -289,6 +286,11 @@ pub(crate) fn excerpt(segments: &[Record], scaling: &Scaling, budget: usize) -> 
 pub(crate) fn divide(rows: Range<usize>, parts: usize) -> impl Iterator<Item = Range<usize>> {
     let edge = move |part: usize| rows.start + rows.len() * part / parts;
     (0..parts).map(move |part| edge(part)..edge(part + 1))
+}
+
+/// The sum of the squared differences between neighbouring values.
+pub(crate) fn squared_changes(values: &[f64]) -> f64 {
+    values.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum()
 }
 
 fn activity(segment: &Record, scaling: &Scaling, rows: Range<usize>) -> f64 {

@@ -17,7 +17,7 @@ pub use options::{
 pub use summary::{Fit, LeftOut, Spike, Summary};
 pub use training::MIN_ROWS;
 
-pub(crate) use folds::{Folds, Score, divide, excerpt};
+pub(crate) use folds::{Folds, Score, divide, excerpt, squared_changes};
 pub(crate) use training::{SPARSE, Training, typical_length};
 
 use crate::{AnyModel, Column, Error, Intervals, Model, Record, narx};

@@ -3,6 +3,7 @@
 //! A record's first rows only supply lags, so a fit would never see the response begin, and would explain it by the
 //! first state. If the plant rests until the move, it is taken to have rested before the record too.
 
+use super::squared_changes;
 use crate::{Error, Record, Scale};
 
 /// The rows that the longest dead time and the highest order look back over.
@@ -34,12 +35,10 @@ pub(super) fn lengthen(segment: Record) -> Result<Record, Error> {
 fn rare_first_move(input: &[f64]) -> Option<usize> {
     let still = STILL * range(input);
     let row = input.iter().position(|u| (u - input[0]).abs() > still)?;
-    let changes =
-        |rows: &[f64]| rows.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum::<f64>();
     let first = &input[row - 1..input.len().min(row + MOVE_ROWS)];
     // In a short record of noise, any ten rows hold a large share.
     let share = RARE.max(4.0 * MOVE_ROWS as f64 / input.len() as f64).min(0.9);
-    (changes(first) > share * changes(input)).then_some(row)
+    (squared_changes(first) > share * squared_changes(input)).then_some(row)
 }
 
 /// Whether an output is measured in its first `rows`, and has no trend there.

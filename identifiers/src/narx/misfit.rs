@@ -2,6 +2,8 @@
 
 use dynid_estimators::dot;
 
+use crate::fit::squared_changes;
+
 /// A mean square of standardised errors below this is rounding.
 const ROUNDING: f64 = 1e-15;
 /// With a carry of 1, nothing would fix an equation's constant.
@@ -34,12 +36,11 @@ impl Misfit {
 
     pub fn of(errors: &[f64]) -> Self {
         let rows = errors.len().max(1) as f64;
-        let changes = errors.windows(2).map(|pair| (pair[1] - pair[0]).powi(2));
         Self {
             rows,
             mean_square: dot(errors, errors) / rows + ROUNDING,
             correlation_time: correlation_time(errors),
-            noise: changes.sum::<f64>() / (2.0 * rows) + ROUNDING,
+            noise: squared_changes(errors) / (2.0 * rows) + ROUNDING,
             carry: 0.0,
         }
     }
