@@ -13,6 +13,16 @@ pub enum Values {
     Text(Vec<String>),
 }
 
+impl Values {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Float(cells) => cells.len(),
+            Self::Count(cells) => cells.len(),
+            Self::Text(cells) => cells.len(),
+        }
+    }
+}
+
 /// Named columns of one length.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Table {
@@ -31,11 +41,7 @@ impl Table {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        self.columns.first().map_or(0, |(_, values)| match values {
-            Values::Float(cells) => cells.len(),
-            Values::Count(cells) => cells.len(),
-            Values::Text(cells) => cells.len(),
-        })
+        self.columns.first().map_or(0, |(_, values)| values.len())
     }
 
     /// The cells of the column `name`.

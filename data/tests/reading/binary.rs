@@ -59,6 +59,24 @@ fn parquet_gives_indexes_decimals_durations_and_times_of_day() {
     assert_eq!(shown(&packed.unwrap().times.unwrap()), "34258 34259 34260 34261");
 }
 
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_gives_every_flat_type_across_row_groups_and_codecs() {
+    let read = |column, time| sample("kinds.parquet", column, json!({"time": time}));
+    let cells = |column| shown(&read(column, "clock").unwrap().columns[0]);
+    let kinds = "i1 i2 i4 u1 u2 u4 u8 f4 decimal32 decimal64 decimal256 text category levels";
+    for column in kinds.split(' ') {
+        assert_eq!(cells(column), shown(&[1.0, f64::NAN, 3.0, 100.0]), "{column}");
+    }
+    assert_eq!(cells("flag"), shown(&[1.0, f64::NAN, 0.0, 1.0]));
+    for time in ["clock", "zoned", "elapsed"] {
+        assert_eq!(read("i1", time).unwrap().period, Some(2.0), "{time}");
+    }
+    assert_refused(read("nothing", "clock"), &["no values"]);
+    assert_refused(read("list", "clock"), &["the type list"]);
+    assert_refused(read("struct", "clock"), &["the type struct"]);
+}
+
 #[test]
 fn a_workbooks_date_completes_the_time_beside_it() {
     let data = sample("no_results.xlsx", "u>y", Value::Null).unwrap();
