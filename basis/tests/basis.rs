@@ -178,6 +178,17 @@ fn many_rows_have_the_bits_of_single_rows() {
 }
 
 #[test]
+fn every_small_quadratic_and_cubic_has_the_bits_of_single_rows() {
+    for (inputs, order) in (1..=17).flat_map(|inputs| [(inputs, 2), (inputs, 3)]) {
+        let rows: Vec<f64> = (0..inputs * 17).map(|k| ((k * k) as f64).sin()).collect();
+        let mut basis = Basis::volterra(inputs, order).unwrap();
+        let singly: Vec<f64> =
+            rows.chunks(inputs).flat_map(|x| basis.expand(x).unwrap().to_vec()).collect();
+        assert_eq!(*basis.table(&rows).unwrap(), singly, "{inputs} inputs, order {order}");
+    }
+}
+
+#[test]
 fn a_table_takes_no_rows_and_refuses_part_of_one() {
     let mut basis = Basis::volterra(2, 2).unwrap();
     assert!(basis.table(&[]).unwrap().is_empty());

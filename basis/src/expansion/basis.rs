@@ -3,12 +3,11 @@ use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::Real;
 use super::family::{Chebyshev, Family, Powers, Sigmoids};
 use super::plan::{BATCH, Plan};
-use super::runs;
 #[cfg(feature = "std")]
 use super::table::Table;
+use super::{Real, runs, unrolled};
 use crate::error::check_length;
 use crate::term::check_count;
 use crate::{Error, Factor, Term};
@@ -110,7 +109,10 @@ impl Basis {
             && terms > 1
             && count >= BATCH
         {
-            runs::expand(inputs, order, rows, out);
+            match unrolled::kernel(inputs, order) {
+                Some(expand) => expand(rows, out),
+                None => runs::expand(inputs, order, rows, out),
+            }
             return Ok(());
         }
         let batched = if inputs == 0 || terms == 0 { 0 } else { count / BATCH * BATCH };

@@ -7,6 +7,7 @@ mod plan;
 mod runs;
 #[cfg(feature = "std")]
 mod table;
+mod unrolled;
 
 pub use basis::Basis;
 pub use family::{Chebyshev, Family, Powers, Sigmoids};
