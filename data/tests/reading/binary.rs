@@ -72,7 +72,7 @@ fn parquet_gives_every_flat_type_across_row_groups_and_codecs() {
     for time in ["clock", "zoned", "elapsed"] {
         assert_eq!(read("i1", time).unwrap().period, Some(2.0), "{time}");
     }
-    assert_refused(read("nothing", "clock"), &["no values"]);
+    assert_eq!(cells("nothing"), shown(&[f64::NAN; 4]));
     assert_refused(read("list", "clock"), &["the type list"]);
     assert_refused(read("struct", "clock"), &["the type struct"]);
 }
