@@ -54,13 +54,9 @@ impl Correction {
         noise: &Matrix,
         posterior: &mut Gaussian,
     ) -> Result<Real, Error> {
-        tiled!(noise.layout, [noise.rows, prior.covariance.rows], |tiling, sides| self.apply_with(
-            (tiling, sides),
-            prior,
-            innovation,
-            noise,
-            posterior
-        ))
+        tiled!(noise.layout, [noise.rows, prior.covariance.rows], any second, |tiling, sides| {
+            self.apply_with((tiling, sides), prior, innovation, noise, posterior)
+        })
     }
 
     #[inline(always)]

@@ -8,7 +8,8 @@ use super::{Matrix, Real};
 /// Evaluates the body with the [`Tiling`] of a [`Layout`](super::Layout).
 ///
 /// Given two lengths, it also names them as [`Side`]s. Up to 8 each, there is a copy of the body in which the first, and
-/// the number of tiles along either, are constants, so that its loops unroll.
+/// the number of tiles along either, are constants, so that its loops unroll. With `any second`, a short first length
+/// is a constant however long the second is.
 macro_rules! tiled {
     ($layout:expr, |$tiling:ident| $body:expr) => {
         super::simd::vectorized!($layout.cpu, |isa| {
@@ -16,10 +17,13 @@ macro_rules! tiled {
             $body
         })
     };
-    ($layout:expr, $lengths:expr, |$tiling:ident, $sides:pat_param| $body:expr) => {{
+    ($layout:expr, $lengths:expr, any second, |$tiling:ident, $sides:pat_param| $body:expr) => {
+        tiled!($layout, $lengths, also [17 18 19 20 21 22 23 24], |$tiling, $sides| $body)
+    };
+    ($layout:expr, $lengths:expr, $(also [$($more:literal)*],)? |$tiling:ident, $sides:pat_param| $body:expr) => {{
         let lengths: [usize; 2] = $lengths;
         let copy = super::tiles::copy_for(lengths, $layout.cpu.lanes());
-        super::simd::sized!($layout.cpu, copy, [1 2 3 4 5 6 7 8], narrow [9 10 11 12 13 14 15 16], |isa, COPY| {
+        super::simd::sized!($layout.cpu, copy, [1 2 3 4 5 6 7 8 $($($more)*)?], narrow [9 10 11 12 13 14 15 16], |isa, COPY| {
             let $tiling = super::tiles::Tiling { isa };
             let $sides = $tiling.sides(COPY, lengths);
             $body
@@ -31,11 +35,14 @@ pub(super) use tiled;
 /// The longest side that kernels have copies for.
 const SHORT: usize = 8;
 
-/// The number of the copy for these lengths, or 0 for the one that takes any.
+/// The number of the copy for these lengths, or 0 for the one that takes any. They come in three groups: for a second
+/// side of one tile, of two tiles, and of any length.
 #[inline(always)]
 pub(super) fn copy_for([first, second]: [usize; 2], lanes: usize) -> usize {
-    if first == 0 || first.max(second) > SHORT {
+    if first == 0 || first > SHORT {
         0
+    } else if second > SHORT {
+        first + 2 * SHORT
     } else {
         first + SHORT * usize::from(second > lanes)
     }
@@ -64,6 +71,7 @@ impl<const N: usize, I: Isa<N>> Tiling<N, I> {
     pub fn sides(self, copy: usize, [first, second]: [usize; 2]) -> [Side; 2] {
         match copy.checked_sub(1) {
             None => [self.side(first), self.side(second)],
+            Some(copy) if copy >= 2 * SHORT => [self.side(copy % SHORT + 1), self.side(second)],
             Some(copy) => {
                 [self.side(copy % SHORT + 1), Side { len: second, tiles: copy / SHORT + 1 }]
             }
