@@ -105,16 +105,7 @@ impl Intervals {
         }
         let table = |(output, errors): (usize, &mut [Vec<f64>; KNOTS.len()])| {
             errors.iter_mut().for_each(|errors| errors.sort_unstable_by(f64::total_cmp));
-            let mut forecast = vec![0.0; MOST_KNOTS];
-            if let Some(disturbance) = model.disturbances().get(output) {
-                let deviations = (1_usize..).zip(disturbance.forecast_deviations());
-                let at_knots = deviations
-                    .filter(|(ahead, _)| ahead.is_power_of_two() && ahead.ilog2() % 2 == 0);
-                forecast = at_knots
-                    .take(MOST_KNOTS)
-                    .map(|(_, deviation)| deviation * scales[output].deviation)
-                    .collect();
-            }
+            let forecast = forecast(model, &plausible, output);
             std::array::from_fn(|level| {
                 let quantile = |errors: &Vec<f64>| {
                     errors.get(errors.len() * usize::from(LEVELS[level]) / 100).copied()
@@ -131,7 +122,8 @@ impl Intervals {
                 forecast.iter().enumerate().map(width).collect()
             })
         };
-        Ok(Self { tables: errors.iter_mut().enumerate().map(table).collect(), plausible })
+        let tables = errors.iter_mut().enumerate().map(table).collect();
+        Ok(Self { tables, plausible })
     }
 
     /// Equally likely models that the data allow, in random order, from the chosen structure and from its rivals. The
@@ -199,6 +191,27 @@ impl Intervals {
         }
         Ok(widths)
     }
+}
+
+/// The deviation of an output's disturbance at the horizons 1, 4, 16, ….
+///
+/// A record seldom shows how long a drift goes on, so the plausible models' disturbances count too, where they are wider.
+fn forecast(model: &AnyModel, plausible: &[AnyModel], output: usize) -> Vec<f64> {
+    let variances = |model: &AnyModel| {
+        let horizons = (0..MOST_KNOTS).map(|knot| 1 << (2 * knot));
+        Some(model.disturbances().get(output)?.forecast_variances(horizons).collect::<Vec<_>>())
+    };
+    let others: Vec<_> = plausible.iter().take(COMPARED).filter_map(variances).collect();
+    let deviation = |(knot, own): (usize, f64)| {
+        let mean = others.iter().map(|other| other[knot]).sum::<f64>() / others.len().max(1) as f64;
+        own.max(mean).sqrt() * model.scaling().outputs()[output].deviation
+    };
+    variances(model)
+        .unwrap_or(vec![0.0; MOST_KNOTS])
+        .into_iter()
+        .enumerate()
+        .map(deviation)
+        .collect()
 }
 
 fn interpolate(widths: &[f64], ahead: usize) -> f64 {

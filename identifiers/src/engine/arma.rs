@@ -19,13 +19,36 @@ const DECAYS: f64 = 100.0;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Arma {
     poles: usize,
+    /// Whether a fit leaves the first pole as it is.
+    holds_pole: bool,
     pub(super) parameters: Vec<f64>,
 }
 
 impl Arma {
     /// From the coefficients a and m. Roots outside the unit circle are moved inside.
     pub fn new(ar: &[f64], ma: &[f64]) -> Self {
-        Self { poles: ar.len(), parameters: [step_down(ar), step_down(ma)].concat() }
+        Self {
+            poles: ar.len(),
+            holds_pole: false,
+            parameters: [step_down(ar), step_down(ma)].concat(),
+        }
+    }
+
+    /// White noise on a drift with the given time constant, which a fit does not change.
+    pub(super) fn drift(time_constant: f64) -> Self {
+        Self { holds_pole: true, ..Self::new(&[libm::exp(-1.0 / time_constant)], &[0.7]) }
+    }
+
+    /// The same with a pole at 1, which a fit does not change: a random walk.
+    pub(super) fn walking(mut self) -> Self {
+        (self.parameters[0], self.holds_pole) = (BOUND, true);
+        self
+    }
+
+    /// The number of coefficients that Schwarz's criterion charges for. A random walk's pole is known, and its
+    /// likelihood has already paid about half the price of the output's level.
+    pub(super) fn freedom(&self) -> f64 {
+        self.size() as f64 - 1.5 * f64::from(self.holds_pole && self.parameters[0] == BOUND)
     }
 
     /// The coefficients a.
@@ -64,7 +87,10 @@ impl Arma {
         let brief = libm::atanh((1.0 - DECAYS / rows as f64).max(0.5)).min(BOUND);
         let bound =
             move |index: usize| if (1..self.poles).contains(&index) { brief } else { BOUND };
-        (0..self.size()).map(move |index| Prior::FLAT.within(-bound(index), bound(index)))
+        (0..self.size()).map(move |index| match index {
+            0 if self.holds_pole => Prior::fixed(self.parameters[0]),
+            _ => Prior::FLAT.within(-bound(index), bound(index)),
+        })
     }
 }
 

@@ -11,10 +11,7 @@ impl<D: Dynamics> Estimate<D> {
     /// Gives each output the colour that its present errors support. The dynamics stay as they are.
     pub fn choose_colours(&mut self, data: &Data) {
         let mut errors = self.errors(data);
-        for run in &data.runs {
-            errors[data.cells(&(run.start..run.end.min(run.start + self.dynamics.lead())))]
-                .fill(f64::NAN);
-        }
+        data.heads(self.dynamics.lead()).for_each(|cells| errors[cells].fill(f64::NAN));
         self.noise = colours(&data.fed(&[]).with_outputs(errors, data.outputs), &self.noise);
     }
 }
@@ -54,7 +51,15 @@ fn colour(errors: &Data, known: &Arma) -> Noise {
     let shorter = arma.ma().split_last().map(|(_, rest)| Arma::new(&arma.ar(), rest));
     let others =
         shorter.into_iter().chain((1..=most).contains(&known.order()).then(|| known.clone()));
-    others.map(fit).fold(best, better).noise.remove(0)
+    // A fitted pole comes out too fast, and a forecast would then return to a level that the drift has left for good.
+    let walks =
+        [(arma.order() > 0).then(|| Arma::drift(1.0)), (arma.order() > 1).then(|| arma.clone())];
+    others
+        .chain(walks.into_iter().flatten().map(Arma::walking))
+        .map(fit)
+        .fold(best, better)
+        .noise
+        .remove(0)
 }
 
 /// Dynamics whose outputs are 0, so that all of the data are noise.

@@ -138,17 +138,29 @@ impl Data {
 
     /// The same runs, without the outputs of their first `rows`.
     pub fn ignoring_first(mut self, rows: usize) -> Self {
-        for run in &self.runs {
-            let cells = run.start * self.outputs..run.end.min(run.start + rows) * self.outputs;
+        for cells in self.heads(rows).collect::<Vec<_>>() {
             self.y[cells.clone()].fill(f64::NAN);
             self.counts[cells].fill(false);
         }
         self
     }
 
+    /// The cells of each run's first `rows`.
+    pub fn heads(&self, rows: usize) -> impl Iterator<Item = Range<usize>> {
+        self.runs.iter().map(move |run| self.cells(&(run.start..run.end.min(run.start + rows))))
+    }
+
     /// The same runs, with every input `gain` times as far from its mean.
     pub fn amplified(&self, gain: f64) -> Self {
         Self { u: self.u.iter().map(|u| gain * u).collect(), ..self.clone() }
+    }
+
+    /// The same runs, with each input less its `origin`.
+    pub fn relative_to(&self, origin: &[f64]) -> Self {
+        Self {
+            u: self.u.iter().zip(origin.iter().cycle()).map(|(u, origin)| u - origin).collect(),
+            ..self.clone()
+        }
     }
 
     /// A run for each of `ranges`.

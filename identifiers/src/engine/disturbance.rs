@@ -47,14 +47,18 @@ impl Disturbance {
         noise.iter().enumerate().map(of_output).collect()
     }
 
-    /// The standard deviation of the error 1, 2, 3, … rows after the last measurement. It never ends.
-    pub fn forecast_deviations(&self) -> impl Iterator<Item = f64> {
+    /// The variance of the error at each of the rising `horizons`, in rows after the last measurement.
+    pub fn forecast_variances(
+        &self,
+        horizons: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = f64> {
         let mut response: Vec<f64> = self.ar.iter().zip(&self.ma).map(|(a, m)| a - m).collect();
-        let mut variance = 1.0_f64;
-        std::iter::repeat_with(move || {
-            let deviation = self.deviation * variance.sqrt();
-            variance += self.step(&mut response).powi(2);
-            deviation
+        let (mut variance, mut ahead) = (1.0, 1);
+        horizons.map(move |horizon| {
+            while ahead < horizon && response.iter().any(|entry| entry.abs() > 1e-6) {
+                (variance, ahead) = (variance + self.step(&mut response).powi(2), ahead + 1);
+            }
+            variance * self.deviation * self.deviation
         })
     }
 

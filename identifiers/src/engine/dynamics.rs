@@ -53,6 +53,22 @@ pub trait Dynamics: Clone + Send + Sync {
     }
 }
 
+/// [`Dynamics`] whose gradient takes about as long as a few simulations, however many parameters there are.
+pub trait Adjoint: Dynamics {
+    /// Simulates `run`, and lets `pull` replace each output by a cost's derivative by it. Returns that cost's
+    /// derivatives by each parameter, and then by each entry of `start`.
+    fn gradient(&self, run: &Run<'_>, start: &[f64], pull: &mut dyn FnMut(&mut [f64])) -> Vec<f64>;
+
+    /// The first state of a run that would go on where `run` ends.
+    fn state_after(&self, run: &Run<'_>, start: &[f64]) -> Vec<f64>;
+
+    /// For each parameter, about the change that would alter the signals inside the model by their own size.
+    fn spans(&self) -> Vec<f64>;
+
+    /// A cost that keeps the parameters where gradients can be trusted. Half its derivatives are added to `slopes`.
+    fn barrier(&self, slopes: &mut [f64]) -> f64;
+}
+
 /// About the root of the rounding error, which balances that error against curvature.
 pub(crate) fn difference_step(value: f64) -> f64 {
     1e-7 * (1.0 + value.abs())

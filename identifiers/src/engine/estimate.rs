@@ -25,6 +25,8 @@ pub struct Estimate<D> {
     pub steps: usize,
     /// What the priors cost, and what was paid for the freedom of the first states.
     pub(super) penalty: f64,
+    /// That and the losses. Only fits that hold the same noise can be compared by it.
+    pub(super) cost: f64,
 }
 
 /// The cost near an estimate, as a function of the dynamics' parameters: cost + 2 gᵀδ + δᵀ H δ.
@@ -51,6 +53,7 @@ impl<D: Dynamics> Estimate<D> {
             converged: false,
             steps: 0,
             penalty: 0.0,
+            cost: 0.0,
         }
     }
 
@@ -73,7 +76,7 @@ impl<D: Dynamics> Estimate<D> {
 
     /// The same by Schwarz's criterion, where the dynamics have `extra` parameters more than those of `other`.
     pub fn evidence_over<E>(&self, other: &Estimate<E>, extra: f64) -> f64 {
-        let colours = |noise: &[Noise]| noise.iter().map(|one| one.arma.size() as f64).sum::<f64>();
+        let colours = |noise: &[Noise]| noise.iter().map(|one| one.arma.freedom()).sum::<f64>();
         let values: f64 = self.noise.iter().map(|one| one.values).sum();
         let extra = extra + colours(&self.noise) - colours(&other.noise);
         self.gain_over(other, 1.0) - extra * libm::log(values.max(3.0))
@@ -82,7 +85,16 @@ impl<D: Dynamics> Estimate<D> {
 
 impl<D> Estimate<D> {
     pub(super) fn map<E>(self, change: impl FnOnce(D) -> E) -> Estimate<E> {
-        let Self { dynamics, starts, noise, damping, converged, steps, penalty } = self;
-        Estimate { dynamics: change(dynamics), starts, noise, damping, converged, steps, penalty }
+        let Self { dynamics, starts, noise, damping, converged, steps, penalty, cost } = self;
+        Estimate {
+            dynamics: change(dynamics),
+            starts,
+            noise,
+            damping,
+            converged,
+            steps,
+            penalty,
+            cost,
+        }
     }
 }

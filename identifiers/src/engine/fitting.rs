@@ -1,9 +1,6 @@
-//! Fitting an [`Estimate`], and measuring how far it can be trusted. The work is done on dynamics of any type.
+//! Fitting an [`Estimate`]. The work is done on dynamics of any type.
 
 use faer::Mat;
-use rand::{Rng, RngExt};
-use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
 use super::arma::Arma;
 use super::data::Data;
@@ -12,7 +9,7 @@ use super::erased::AnyDynamics;
 use super::estimate::{Estimate, Information};
 use super::noise::{Noise, weight};
 use super::objective::{Normal, Objective, Point, Settings, errors, whiten};
-use super::solver::{step, stiffness};
+use super::solver::{RIGID, step};
 
 /// The noise is measured afresh once the squares of the residuals, outliers apart, have fallen to this share.
 const STALE: f64 = 0.7;
@@ -31,6 +28,20 @@ impl<D: Dynamics> Estimate<D> {
         *self = self.unboxed(boxed);
     }
 
+    /// A [`fit`](Self::fit) that is given up once its present pace would not bring its `lead` over a rival up to 0.
+    pub fn race(&mut self, data: &Data, settings: Settings, lead: impl Fn(&Self) -> f64) {
+        const LAP: usize = 2;
+        let mut before = f64::NEG_INFINITY;
+        for left in (0..settings.steps.div_ceil(LAP)).rev() {
+            self.fit(data, Settings { steps: LAP, ..settings });
+            let now = lead(self);
+            if self.converged || now + left as f64 * (now - before) < 0.0 {
+                break;
+            }
+            before = now;
+        }
+    }
+
     /// The simulation less the measurement, laid out as `data.y`.
     pub fn errors(&self, data: &Data) -> Vec<f64> {
         errors(&self.dynamics, data, &self.starts)
@@ -41,37 +52,14 @@ impl<D: Dynamics> Estimate<D> {
         self.boxed().expand(data, settings)
     }
 
-    /// How many times larger the parameters' variance is than the likelihood claims, and at least 1.
-    ///
-    /// This is the sandwich estimate, averaged over the parameters. Where the model or its noise is wrong, parts of the
-    /// data pull in different directions by more than chance allows.
-    pub fn overdispersion(&self, data: &Data, settings: Settings) -> f64 {
-        self.boxed().sandwich(data, settings)
-    }
-
-    /// The estimate that other noise might have given: a draw from the posterior, by randomised maximum likelihood.
-    ///
-    /// A refit follows curved valleys and respects bounds, which a draw from the covariance would not.
-    pub fn resampled(
-        &self,
-        data: &Data,
-        settings: Settings,
-        overdispersion: f64,
-        random: &mut impl Rng,
-    ) -> Self {
-        let mut boxed = self.boxed();
-        boxed.resample(data, settings, overdispersion, random);
-        self.unboxed(boxed)
-    }
-
-    fn boxed<'d>(&self) -> Estimate<Boxed<'d>>
+    pub(super) fn boxed<'d>(&self) -> Estimate<Boxed<'d>>
     where
         D: 'd,
     {
         self.clone().map(|dynamics| Boxed(Box::new(dynamics)))
     }
 
-    fn unboxed(&self, boxed: Estimate<Boxed<'_>>) -> Self {
+    pub(super) fn unboxed(&self, boxed: Estimate<Boxed<'_>>) -> Self {
         boxed.map(|boxed| {
             let mut dynamics = self.dynamics.clone();
             dynamics.set_parameters(&boxed.parameters());
@@ -80,7 +68,7 @@ impl<D: Dynamics> Estimate<D> {
     }
 }
 
-struct Boxed<'d>(Box<dyn AnyDynamics<'d> + 'd>);
+pub(super) struct Boxed<'d>(Box<dyn AnyDynamics<'d> + 'd>);
 
 impl<'d> std::ops::Deref for Boxed<'d> {
     type Target = dyn AnyDynamics<'d> + 'd;
@@ -102,11 +90,9 @@ impl<'d> Estimate<Boxed<'d>> {
                 .as_ref()
                 .is_none_or(|step| step.gain < settings.tolerance && !step.is_held_back);
             self.steps += 1;
-            if self.converged || taken == settings.steps {
-                freedom = freedom_of_starts(&objective, &normal);
-            }
             point = next.map_or(point, |step| step.point);
             if self.converged || taken == settings.steps {
+                freedom = freedom_of_starts(&objective, &normal);
                 break;
             }
             if !settings.holds_noise && inliers(&point) < STALE * measured_at {
@@ -118,6 +104,7 @@ impl<'d> Estimate<Boxed<'d>> {
             }
         }
         self.penalty = objective.prior_cost(&point) + freedom;
+        self.cost = objective.cost(&point) + freedom;
         self.keep(&objective, &point);
         if !settings.holds_noise {
             self.measure(data, &point.errors);
@@ -143,57 +130,11 @@ impl<'d> Estimate<Boxed<'d>> {
         })
     }
 
-    fn sandwich(&mut self, data: &Data, settings: Settings) -> f64 {
-        const PARTS: usize = 4;
-        let (objective, point) = self.begin(data, Settings { holds_noise: true, ..settings });
-        let part_of = |cell: usize| cell * 3 * PARTS / data.y.len() % PARTS;
-        let pull =
-            |part: usize| objective.linearise_residuals(&point, |cell| part_of(cell) == part);
-        let parts: Vec<Normal> = (0..PARTS).into_par_iter().map(pull).collect();
-        let (stiffness, metric) = stiffness(&objective, &point, &parts[0]);
-        let extra: Vec<f64> =
-            stiffness.iter().zip(metric).map(|(own, d)| own + 1e-10 * d).collect();
-        let Some(reduced) = parts[0].arrow.reduce(&extra) else { return 1.0 };
-        let Some(descend) = reduced.descent() else { return 1.0 };
-        let mean = |i: usize| parts.iter().map(|part| part.gradient[i]).sum::<f64>() / PARTS as f64;
-        let length = |part: &Normal| {
-            let pull: Vec<f64> = (0..extra.len()).map(|i| part.gradient[i] - mean(i)).collect();
-            -dynid_estimators::dot(&pull, &descend(&pull))
-        };
-        let free = objective.priors.iter().filter(|prior| prior.is_free()).count().max(1);
-        let ratio =
-            parts.iter().map(length).sum::<f64>() / (free * (PARTS - 1)) as f64 * PARTS as f64;
-        ratio.max(1.0)
-    }
-
-    fn resample(
+    pub(super) fn begin<'a>(
         &mut self,
-        data: &Data,
+        data: &'a Data,
         settings: Settings,
-        overdispersion: f64,
-        random: &mut dyn Rng,
-    ) {
-        let mut noise = self.noise.clone();
-        noise.iter_mut().for_each(|noise| noise.correlation_time *= overdispersion);
-        let mut objective = Objective::new(&*self.dynamics, &noise, data, settings);
-        let perturb = |&counts: &bool| if counts { random.sample(StandardNormal) } else { 0.0 };
-        objective.perturbation = objective.counts.iter().map(perturb).collect();
-        let (mut point, mut damping) = (self.point(&objective), 1e-9);
-        for _ in 0..settings.steps {
-            let normal = objective.linearise(&point);
-            let Some(step) = step(&objective, &point, &normal, &mut damping, settings.tolerance)
-            else {
-                break;
-            };
-            point = step.point;
-            if step.gain < settings.tolerance && !step.is_held_back {
-                break;
-            }
-        }
-        self.keep(&objective, &point);
-    }
-
-    fn begin<'a>(&mut self, data: &'a Data, settings: Settings) -> (Objective<'a>, Point<'d>) {
+    ) -> (Objective<'a>, Point<'d>) {
         let objective = Objective::new(&*self.dynamics, &self.noise, data, settings);
         let priors = &objective.priors[objective.shared..];
         if self.starts.len() != priors.len() {
@@ -209,7 +150,7 @@ impl<'d> Estimate<Boxed<'d>> {
         (objective, point)
     }
 
-    fn point(&self, objective: &Objective<'_>) -> Point<'d> {
+    pub(super) fn point(&self, objective: &Objective<'_>) -> Point<'d> {
         let armas: Vec<Arma> = self.noise.iter().map(|noise| noise.arma.clone()).collect();
         let mut unknowns = self.dynamics.parameters();
         unknowns.extend(armas.iter().flat_map(|arma| &arma.parameters));
@@ -218,7 +159,7 @@ impl<'d> Estimate<Boxed<'d>> {
         objective.point(&*self.dynamics, &armas, unknowns)
     }
 
-    fn keep(&mut self, objective: &Objective<'_>, point: &Point<'d>) {
+    pub(super) fn keep(&mut self, objective: &Objective<'_>, point: &Point<'d>) {
         self.dynamics = Boxed(point.dynamics.at(&point.unknowns[..objective.parameters]));
         self.starts = point.unknowns[objective.shared..].to_vec();
         self.noise
@@ -230,10 +171,7 @@ impl<'d> Estimate<Boxed<'d>> {
     /// Left-out values are included, so that a model that starts to overfit meets stronger priors, not weaker ones.
     fn measure(&mut self, data: &Data, errors: &[f64]) {
         let mut known: Vec<bool> = errors.iter().map(|error| !error.is_nan()).collect();
-        for run in &data.runs {
-            known[data.cells(&(run.start..run.end.min(run.start + self.dynamics.lead())))]
-                .fill(false);
-        }
+        data.heads(self.dynamics.lead()).for_each(|cells| known[cells].fill(false));
         for (output, noise) in self.noise.iter_mut().enumerate() {
             let innovations = whiten(&noise.arma, data, &known, errors, output).0;
             let cells = (output..errors.len()).step_by(data.outputs).zip(innovations);
@@ -257,8 +195,11 @@ fn inliers(point: &Point<'_>) -> f64 {
 
 /// The Occam factor of the first states: twice the logarithm of how far the data narrow their priors.
 fn freedom_of_starts(objective: &Objective<'_>, normal: &Normal) -> f64 {
-    let precisions: Vec<f64> =
-        objective.priors.iter().map(|prior| prior.precision.max(1e-6)).collect();
+    let precisions: Vec<f64> = objective
+        .priors
+        .iter()
+        .map(|prior| if prior.is_free() { prior.precision.max(1e-6) } else { RIGID })
+        .collect();
     let before: f64 =
         precisions[objective.shared..].iter().map(|&precision| libm::log(precision)).sum();
     let reduced = (precisions.len() > objective.shared).then(|| normal.arrow.reduce(&precisions));

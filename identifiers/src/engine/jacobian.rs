@@ -7,7 +7,7 @@ use pulp::{Arch, Simd, WithSimd};
 use super::arma::{Filter, MAX_ARMA_ORDER};
 
 /// Rows are padded to a multiple of the widest vector.
-const LANES: usize = 8;
+pub const LANES: usize = 8;
 /// A sketch keeps between one and two times this many rows for each parameter.
 const ROWS_PER_PARAMETER: usize = 16;
 /// Values share rows in windows of this many rows, so that neighbours never meet and the window stays in cache.
@@ -20,6 +20,11 @@ const WINDOW: usize = 64;
 /// them the minimum.
 pub fn sharing(values: usize, parameters: usize) -> usize {
     (values / (ROWS_PER_PARAMETER * parameters.max(1))).max(1)
+}
+
+/// The length of a list of so many values, and zeros up to a whole number of vectors.
+pub fn padded(length: usize) -> usize {
+    length.next_multiple_of(LANES).max(LANES)
 }
 
 /// The row into which a run's value goes, given how many came before it.
@@ -57,7 +62,7 @@ impl Weighting<'_> {
     }
 
     pub fn width(&self) -> usize {
-        self.size().next_multiple_of(LANES).max(LANES)
+        padded(self.size())
     }
 }
 
@@ -90,7 +95,7 @@ impl<'a> Jacobian<'a> {
 
     /// The shortest row that [`push`](Self::push) takes.
     pub fn stride(&self) -> usize {
-        self.weighting.columns.next_multiple_of(LANES).max(LANES)
+        padded(self.weighting.columns)
     }
 
     /// Takes the next outputs' derivatives, one output after the other: by each parameter, by each entry of the first

@@ -17,29 +17,35 @@ mod disturbance;
 mod dynamics;
 mod erased;
 mod estimate;
+mod first_states;
 mod fitting;
 mod jacobian;
+mod metric;
 mod noise;
 mod objective;
 mod prior;
+mod quasi_newton;
 mod restart;
 mod solver;
 #[cfg(test)]
 pub(crate) mod tests;
+mod uncertainty;
 
 pub use arma::{Arma, MAX_ARMA_ORDER};
 pub use data::{Data, FAR, Feed, Run};
 pub use disturbance::Disturbance;
-pub use dynamics::Dynamics;
+pub use dynamics::{Adjoint, Dynamics};
 pub use estimate::{Estimate, Information};
 pub use jacobian::Jacobian;
+pub use metric::Metric;
 pub use noise::Noise;
 pub use objective::Settings;
 pub use prior::Prior;
 
 pub(crate) use data::{divide, hold};
 pub(crate) use dynamics::difference_step;
-pub(crate) use jacobian::sharing;
+pub(crate) use jacobian::{LANES, padded, sharing};
 pub(crate) use noise::correlation_time;
 pub(crate) use objective::whiten;
 pub(crate) use restart::restart;
+pub(crate) use uncertainty::share_out;

@@ -15,7 +15,7 @@ use super::arrow::Arrow;
 use super::data::{Data, FAR, divide, hold};
 use super::dynamics::difference_step;
 use super::erased::AnyDynamics;
-use super::jacobian::{Jacobian, Weighting, bucket, random_sign, sharing};
+use super::jacobian::{Jacobian, Weighting, bucket, padded, random_sign, sharing};
 use super::noise::{Noise, loss, weight};
 use super::prior::Prior;
 
@@ -86,7 +86,7 @@ pub(super) struct Objective<'a> {
     lead: usize,
     pub counts: Vec<bool>,
     /// For each output, one over the deviation that its innovations count with.
-    scales: Vec<f64>,
+    pub scales: Vec<f64>,
     pub priors: Vec<Prior>,
     /// The number of parameters of the dynamics, and of all that the runs share.
     pub parameters: usize,
@@ -107,9 +107,7 @@ impl<'a> Objective<'a> {
         settings: Settings,
     ) -> Self {
         let mut counts = data.counts.clone();
-        for run in &data.runs {
-            counts[data.cells(&(run.start..run.end.min(run.start + dynamics.lead())))].fill(false);
-        }
+        data.heads(dynamics.lead()).for_each(|cells| counts[cells].fill(false));
         let mean =
             |term: &dyn Fn(&Noise) -> f64| noise.iter().map(term).sum::<f64>() / noise.len() as f64;
         let tempered =
@@ -243,7 +241,8 @@ impl<'a> Objective<'a> {
             columns: self.parameters + starts,
             sharing: self.sharing,
         };
-        let groups = (self.data.rows() / GROUP_ROWS).clamp(1, MOST_GROUPS.min(runs).max(1));
+        let groups = (self.data.rows() * (1 + self.shared / 500) / GROUP_ROWS)
+            .clamp(1, MOST_GROUPS.min(runs).max(1));
         let groups: Vec<_> = divide(0..runs, groups).collect();
         let groups: Vec<_> = groups
             .into_par_iter()
@@ -313,54 +312,74 @@ impl<'a> Objective<'a> {
         const REACH: f64 = 0.1;
         let moved = point.unknowns.iter().zip(velocity).map(|(value, along)| value + REACH * along);
         let moved = self.point(&*point.dynamics, &point.armas, moved.collect());
-        let (starts, sharing) = (self.starts(), self.sharing.unwrap_or(1));
-        let width = (self.shared + starts).next_multiple_of(8).max(8);
-        let mut out = vec![0.0; velocity.len()];
-        for (index, (run, sketch)) in self.data.runs.iter().zip(&normal.sketches).enumerate() {
-            let mut changes = vec![0.0; sketch.len() / width];
+        let (width, sharing) = (self.width(), self.sharing.unwrap_or(1));
+        let of_run = |(index, (run, sketch)): (usize, (&Range<usize>, &Vec<f64>))| {
+            let (mut changes, mut step) = (vec![0.0; sketch.len() / width], vec![0.0; width]);
             for (seen, cell) in self.data.cells(run).filter(|&cell| self.counts[cell]).enumerate() {
                 let change = moved.residuals[cell] - point.residuals[cell];
                 changes[bucket(seen, sharing)] += normal.factors[cell] * change;
             }
-            let own = (0..starts).map(|i| (self.shared + index * starts + i, self.parameters + i));
-            let places = (0..self.shared).map(|i| (i, self.column(i))).chain(own);
-            let (mut step, mut sum) = (vec![0.0; width], vec![0.0; width]);
-            places
-                .clone()
+            self.places(index)
                 .for_each(|(i, column)| step[column] = moved.unknowns[i] - point.unknowns[i]);
-            pulp::Arch::new().dispatch(|| {
-                for (row, change) in sketch.chunks_exact(width).zip(&changes) {
-                    let excess = change - dot(row, &step);
-                    sum.iter_mut().zip(row).for_each(|(sum, entry)| *sum += excess * entry);
-                }
-            });
-            places.for_each(|(i, column)| out[i] += sum[column] * 2.0 / (REACH * REACH));
-        }
-        out
+            (changes, step)
+        };
+        let runs: Vec<_> =
+            self.data.runs.iter().zip(&normal.sketches).enumerate().map(of_run).collect();
+        self.pull_of_sketch(normal, |run, place, row| {
+            (runs[run].0[place] - dot(row, &runs[run].1)) * 2.0 / (REACH * REACH)
+        })
     }
 
-    fn colour_slopes(&self, point: &Point<'_>) -> Vec<(usize, Vec<f64>)> {
-        let mut slopes = Vec::new();
-        for (output, arma) in point.armas.iter().enumerate() {
-            if self.shared == self.parameters || arma.size() == 0 {
-                continue;
-            }
-            let whitened =
-                |arma: &Arma| whiten(arma, self.data, &self.counts, &point.errors, output).0;
-            let base = whitened(arma);
-            for index in 0..arma.size() {
-                let (mut moved, step) =
-                    (arma.clone(), 10.0 * difference_step(arma.parameters[index]));
-                moved.parameters[index] += step;
-                let (mut column, scale) = (whitened(&moved), self.scales[output] / step);
-                column
-                    .iter_mut()
-                    .zip(&base)
-                    .for_each(|(value, base)| *value = scale * (*value - base));
-                slopes.push((output, column));
-            }
+    /// Jᵀr for the sketched J, where `residual` gives r from a run, the place of a row in its sketch, and that row.
+    pub fn pull_of_sketch(
+        &self,
+        normal: &Normal,
+        mut residual: impl FnMut(usize, usize, &[f64]) -> f64,
+    ) -> Vec<f64> {
+        let mut pull = vec![0.0; self.priors.len()];
+        for (run, sketch) in normal.sketches.iter().enumerate() {
+            let mut sum = vec![0.0; self.width()];
+            pulp::Arch::new().dispatch(|| {
+                for (place, row) in sketch.chunks_exact(sum.len()).enumerate() {
+                    let residual = residual(run, place, row);
+                    sum.iter_mut().zip(row).for_each(|(sum, entry)| *sum += residual * entry);
+                }
+            });
+            self.places(run).for_each(|(i, column)| pull[i] += sum[column]);
         }
-        slopes
+        pull
+    }
+
+    /// For each parameter of a colour, its output and the derivatives of that output's residuals.
+    fn colour_slopes(&self, point: &Point<'_>) -> Vec<(usize, Vec<f64>)> {
+        let armas = point.armas.iter().enumerate().filter(|_| self.shared > self.parameters);
+        let places =
+            armas.flat_map(|(output, arma)| (0..arma.size()).map(move |index| (output, index)));
+        let slopes = |(output, index): (usize, usize)| {
+            let mut moved = point.armas[output].clone();
+            let step = 10.0 * difference_step(moved.parameters[index]);
+            moved.parameters[index] += step;
+            let mut column = whiten(&moved, self.data, &self.counts, &point.errors, output).0;
+            let (scale, rate) = (self.scales[output], step.recip());
+            for (value, cell) in column.iter_mut().zip((output..).step_by(self.data.outputs)) {
+                let base = point.residuals[cell] - self.perturbation.get(cell).unwrap_or(&0.0);
+                *value = (scale * *value - base) * rate;
+            }
+            (output, column)
+        };
+        places.map(slopes).collect()
+    }
+
+    /// The length of a row of the Jacobian.
+    fn width(&self) -> usize {
+        padded(self.shared + self.starts())
+    }
+
+    /// The unknowns that a run depends on, each with its place in a row of the Jacobian.
+    fn places(&self, run: usize) -> impl Iterator<Item = (usize, usize)> {
+        let own = (0..self.starts())
+            .map(move |i| (self.shared + run * self.starts() + i, self.parameters + i));
+        (0..self.shared).map(|i| (i, self.column(i))).chain(own)
     }
 
     /// The unknowns of each run.

@@ -17,8 +17,8 @@ const UNSTATED: f64 = 0.01;
 
 /// The state of `model`, and of each of its `disturbances`, for the row after `warmup`.
 ///
-/// The model starts at rest, or at its mean if that is far nearer. Once its `delay` has filled, its first `free` entries are moved to where they best explain
-/// the measurements.
+/// The model starts at rest, or at its mean if that is far nearer. Once its `delay` has filled, its first `free` entries
+/// are moved to where they best explain the measurements, unless those are likelier with the model left at rest.
 pub fn restart(
     model: &dyn Model,
     free: usize,
@@ -34,7 +34,7 @@ pub fn restart(
     // Outputs that answer to inputs from before the warm-up would mislead, if there are others.
     let first = if (delay..rows).filter(measured).count() >= 4 { delay } else { 0 }.max(recent);
     let from = |state: Vec<f64>| {
-        let mut dynamics = Restart { model, state, free };
+        let mut dynamics = Restart { model, state, free: (0..free).collect() };
         dynamics.state =
             dynamics.run(&data.run(&(0..first)), &[], &mut vec![0.0; first * data.outputs]);
         let (run, mut outputs) =
@@ -44,8 +44,9 @@ pub fn restart(
         (errors.filter(|error| !error.is_nan()).sum::<f64>(), dynamics)
     };
     // Under a quickly changing input, a slow plant is nowhere near rest at the first value.
-    let (resting, moving) =
-        (from(nearest_rest(model, free, &first_input(scaling, warmup))?), from(model.mean_state()));
+    let (rest, restless) = nearest_rest(model, free, &first_input(scaling, warmup))?;
+    let (resting, moving) = (from(rest), from(model.mean_state()));
+    let settled = Restart { free: restless, ..resting.1.clone() };
     let dynamics = if 2.0 * moving.0 < resting.0 { moving.1 } else { resting.1 };
 
     let data = data.gather(std::iter::once(first..rows));
@@ -56,8 +57,12 @@ pub fn restart(
             None => Noise::new(Arma::default(), UNSTATED * UNSTATED),
         };
     }
-    estimate.damping = 1e-12;
-    estimate.fit(&data, Settings { holds_noise: true, ..Settings::steps(12) });
+    // A few rows say little about slow modes, and what is guessed of them would spoil a long run.
+    let [settled, stirred] = [estimate.with(settled), estimate].map(|start| {
+        Estimate { damping: 1e-12, ..start }
+            .fitted(&data, Settings { holds_noise: true, ..Settings::steps(12) })
+    });
+    let estimate = if settled.cost < stirred.cost { settled } else { stirred };
     let (run, mut outputs) = (data.run(&data.runs[0]), vec![0.0; data.y.len()]);
     let state = estimate.dynamics.run(&run, &estimate.starts, &mut outputs);
     let follow = |(output, disturbance): (usize, &Disturbance)| {
@@ -70,24 +75,26 @@ pub fn restart(
     Ok((state, disturbances.iter().enumerate().map(follow).collect()))
 }
 
-/// The state at rest. In a model that has none, the entries that do come to rest are there, and the others at their
-/// means.
-fn nearest_rest(model: &dyn Model, free: usize, u: &[f64]) -> Result<Vec<f64>, Error> {
+/// The state at rest, and those of its first `free` entries that never come to rest. They are at their means.
+fn nearest_rest(
+    model: &dyn Model,
+    free: usize,
+    u: &[f64],
+) -> Result<(Vec<f64>, Vec<usize>), Error> {
     const STEPS: usize = 1500;
-    let mut state = model.rest(u)?;
+    let (mut state, mut restless) = (model.rest(u)?, Vec::new());
     if model.settling_steps() == 0 {
         let (mean, mut y) = (state.clone(), vec![0.0; model.scaling().outputs().len()]);
         let [early, late] = [(); 2].map(|()| {
             (0..STEPS).for_each(|_| model.step_unchecked(&mut state, u, &mut y));
             state.clone()
         });
-        for entry in (0..free)
-            .filter(|&entry| (late[entry] - early[entry]).abs() > 0.05 || late[entry].abs() > 100.0)
-        {
-            state[entry] = mean[entry];
-        }
+        let moves =
+            |&entry: &usize| (late[entry] - early[entry]).abs() > 0.05 || late[entry].abs() > 100.0;
+        restless.extend((0..free).filter(moves));
+        restless.iter().for_each(|&entry| state[entry] = mean[entry]);
     }
-    Ok(state)
+    Ok((state, restless))
 }
 
 /// A model with no unknown but where it starts.
@@ -95,14 +102,15 @@ fn nearest_rest(model: &dyn Model, free: usize, u: &[f64]) -> Result<Vec<f64>, E
 struct Restart<'a> {
     model: &'a dyn Model,
     state: Vec<f64>,
-    free: usize,
+    /// The entries that may move.
+    free: Vec<usize>,
 }
 
 impl Restart<'_> {
     /// Returns the state after the run.
     fn run(&self, run: &Run<'_>, start: &[f64], outputs: &mut [f64]) -> Vec<f64> {
         let (scaling, mut state) = (self.model.scaling(), self.state.clone());
-        state.iter_mut().zip(start).for_each(|(x, by)| *x += by);
+        self.free.iter().zip(start).for_each(|(&entry, by)| state[entry] += by);
         let (mut u, mut y) = (vec![0.0; run.inputs], vec![0.0; run.outputs]);
         for (row, outputs) in outputs.chunks_exact_mut(run.outputs).enumerate() {
             for (input, scale) in scaling.inputs().iter().enumerate() {
@@ -131,7 +139,7 @@ impl Dynamics for Restart<'_> {
     }
 
     fn start_priors(&self, _: &Run<'_>, _: &[Noise]) -> Vec<Prior> {
-        vec![Prior::normal(0.0, 1.0); self.free]
+        vec![Prior::normal(0.0, 1.0); self.free.len()]
     }
 
     fn simulate(&self, run: &Run<'_>, start: &[f64], outputs: &mut [f64]) {

@@ -9,6 +9,9 @@ const MOST_DAMPING: f64 = 1e6;
 /// Geodesic acceleration is trusted while 2‖a‖/‖v‖ stays below this (Transtrum and Sethna 2012).
 const MOST_ACCELERATION: f64 = 0.75;
 
+/// What the curvature of an unknown is multiplied by, for it to stay where it is.
+pub(super) const RIGID: f64 = 1e30;
+
 /// A point of lower cost.
 pub(super) struct Step<'d> {
     pub point: Point<'d>,
@@ -24,7 +27,6 @@ pub(super) fn stiffness(
     point: &Point<'_>,
     normal: &Normal,
 ) -> (Vec<f64>, Vec<f64>) {
-    const RIGID: f64 = 1e30;
     let diagonal = normal.arrow.diagonal();
     let of_unknown = |index: usize| {
         let (prior, value, slope) =

@@ -117,10 +117,14 @@ fn a_fit_and_its_covariance_are_those_of_dense_least_squares() {
     );
 
     let mut random = <rand::rngs::ChaCha8Rng as rand::SeedableRng>::seed_from_u64(1);
-    let draws =
-        (0..400).map(|_| estimate.resampled(&data, settings, 1.0, &mut random).dynamics.0[0]);
-    let variance = draws.map(|draw| (draw - expected[(0, 0)]).powi(2)).sum::<f64>() / 400.0;
-    assert!((variance / covariance[(0, 0)] - 1.0).abs() < 0.25, "{variance}");
+    // Many draws come from the covariance, and a few from refits.
+    for count in [400, 1] {
+        let draws =
+            (0..400 / count).flat_map(|_| estimate.draws(&data, settings, 1.0, count, &mut random));
+        let squares = draws.map(|draw| (draw.dynamics.0[0] - expected[(0, 0)]).powi(2));
+        let variance = squares.sum::<f64>() / 400.0;
+        assert!((variance / covariance[(0, 0)] - 1.0).abs() < 0.25, "{count}: {variance}");
+    }
 }
 
 #[test]

@@ -13,8 +13,12 @@ const POOR: f64 = 0.25;
 const COLOURED: f64 = 0.1;
 /// They are smooth if by this, which is twenty times in size.
 const SMOOTH: f64 = 6.0;
-/// With a linear order above this, units on a modal system are tried beside the networks or in their place.
+/// With a linear order above this, or more values than that, units on a modal system are tried too. With both, they
+/// come first.
 const MANY_STATES: usize = 8;
+const MANY_VALUES: usize = 30_000;
+/// Enough for two coupled masses.
+const NEAREST_LAGS: usize = 4;
 
 /// Whether a model is of the family that `options` ask for.
 pub(super) fn is_asked(model: &AnyModel, options: &FitOptions) -> bool {
@@ -48,90 +52,179 @@ pub(super) fn enter<'a>(
     options: &'a FitOptions,
 ) -> Result<(), Error> {
     let (family, bounds) = (options.family, &training.bounds);
-    let wants_states = family == Family::StateSpace || options.states.is_some();
     if bounds.moving.is_empty() && matches!(family, Family::StateSpace | Family::Process) {
         let rule =
             "auto, linear or narx when no input moves, since nothing would drive a simulation";
         return Err(Error::setting("the family", rule, family));
     }
-    if !wants_states
-        && (family == Family::Narx || options.shapes_terms() || bounds.moving.is_empty())
-    {
-        let may_bend =
-            family != Family::Linear && (!training.has_few_moves || options.shapes_terms());
-        return contest.enter(boxed(narx::search(training, options, may_bend)?));
+    let wants_states = family == Family::StateSpace || options.states.is_some();
+    let is_asked_to_bend = wants_states || options.shapes_terms();
+    let may_bend = family != Family::Linear && (!training.has_few_moves || is_asked_to_bend);
+    let wants_terms = family == Family::Narx || options.shapes_terms() || bounds.moving.is_empty();
+    let mut search = Search { contest, training, options, wants_states, may_bend, left: None };
+    if wants_terms && !wants_states {
+        return search.only_difference_equations();
     }
-    let mut search = Search { contest, training, left: Leftovers::default() };
-    let may_bend = family != Family::Linear && (!training.has_few_moves || wants_states);
 
-    let process = process::Found::search(training)?;
-    search.enter(boxed(process.by_simulation()?.into_iter().chain([process.clone()])))?;
-    let mut modal = None;
-    // Under feedback a stable model can pass for an unstable one, which no process model is.
-    if family != Family::Process
-        && (search.left != Leftovers::default()
-            || wants_states
-            || bounds.is_closed_loop && !bounds.progress.is_stopped())
+    let only_guides = family == Family::Linear && wants_states;
+    let process = process::Found::search(training, only_guides)?;
+    if !only_guides {
+        search.enter(boxed(process.by_simulation()?.into_iter().chain([process.clone()])))?;
+    }
+    let modal = search.linear_state_spaces(process.model())?;
+    search.static_curves(&process, modal.as_ref())?;
+    if family == Family::Process
+        || !wants_states && modal.as_ref().is_some_and(modal::Found::is_empty)
     {
-        let guide = search.leader().unwrap_or(process.model()).clone();
-        let states =
-            options.states.filter(|&states| family != Family::StateSpace || states > MAX_STATES);
-        let found = modal.insert(modal::Found::search(training, Some(&guide), states));
-        search.enter(boxed(found.contenders()))?;
-    }
-    if may_bend && !wants_states && !bounds.progress.is_stopped() {
-        let curved = process.with_curves()?;
-        let simulated = curved.as_ref().map(process::Found::by_simulation).transpose()?.flatten();
-        search.enter(boxed(simulated.into_iter().chain(curved)))?;
-    }
-    if family == Family::Process {
         return Ok(());
     }
-    let has_many_states = modal.as_ref().is_some_and(|modal| modal.states() > MANY_STATES);
-    // No equation of selected terms, and no network, can follow that many modes.
+    let order = modal.as_ref().map_or(0, modal::Found::states);
+    let is_long = training.rows * bounds.outputs > MANY_VALUES;
     let is_large =
-        modal.as_ref().is_some_and(|modal| modal.states() > 2 * MAX_STATES) && !wants_states;
-    if !wants_states && !is_large && (search.left.linear || may_bend && search.left.nonlinear) {
-        search.enter(boxed(narx::search(training, options, may_bend)?))?;
+        options.states.map_or(order > MANY_STATES || is_long, |states| states > MAX_STATES);
+    let mut base = modal.filter(|_| is_large && !bounds.integrator);
+    search.units(base.take_if(|_| order > MANY_STATES && is_long))?;
+    // No equation of selected terms, and no network, can follow more modes.
+    if wants_states || search.leading_order().max(order) <= 2 * MAX_STATES {
+        search.difference_equations()?;
+        search.networks(folds, process.model(), is_large)?;
     }
-    let is_open =
-        |search: &Search| may_bend && (wants_states || search.left.linear || search.left.nonlinear);
-    // Between sparse values, a network would learn a drift by heart.
-    if is_open(&search)
-        && !is_large
-        && (wants_states || !training.is_sparse())
-        && options.states.is_none_or(|states| states <= MAX_STATES)
-    {
-        let guide = search.leader().unwrap_or(process.model()).clone();
-        match Finalists::search(training, folds, &guide, options) {
-            Err(Error::Setting { .. }) if !wants_states || has_many_states => {}
-            finalists => search.enter(boxed([finalists?]))?,
-        }
-    }
-    let has_order = options.states.is_none_or(|states| states > MAX_STATES);
-    if let Some(modal) = modal.filter(|_| is_open(&search) && has_many_states && has_order) {
-        search.enter(boxed(modal.with_units(options)?))?;
-    }
-    Ok(())
+    search.units(base)
 }
 
 struct Search<'a, 'c> {
     contest: &'c mut Contest<'a, AnyContender<'a>>,
     training: &'a Training,
-    /// What the leader leaves; nothing once the user has asked for an end.
-    left: Leftovers,
+    options: &'a FitOptions,
+    /// Whether the user has asked for a state space.
+    wants_states: bool,
+    /// Whether a nonlinear model may be tried.
+    may_bend: bool,
+    /// What the leader leaves, once that has been asked.
+    left: Option<Leftovers>,
 }
 
 impl<'a> Search<'a, '_> {
-    fn enter(&mut self, contenders: Vec<AnyContender<'a>>) -> Result<(), Error> {
-        if contenders.is_empty() {
+    fn linear_state_spaces(
+        &mut self,
+        process: &AnyModel,
+    ) -> Result<Option<modal::Found<'a>>, Error> {
+        let (FitOptions { family, states, .. }, bounds) = (self.options, &self.training.bounds);
+        // Under feedback a stable model can pass for an unstable one, which no process model is.
+        let may_be_unstable = bounds.is_closed_loop && !bounds.progress.is_stopped();
+        // Outputs that share their modes need fewer parameters than a channel for each pair.
+        let may_share = bounds.outputs > 1 && self.training.has_few_moves;
+        if *family == Family::Process
+            || !(self.wants_states || may_be_unstable || may_share || self.left()?.any())
+        {
+            return Ok(None);
+        }
+        let states = states.filter(|&states| *family != Family::StateSpace || states > MAX_STATES);
+        // The fine detail of a linear model is lost on a nonlinear plant.
+        let share = if self.may_bend && self.left()?.nonlinear { 0.2 } else { 1.0 };
+        let found =
+            modal::Found::search(self.training, self.leader().unwrap_or(process), states, share);
+        self.enter(boxed(found.contenders()))?;
+        Ok(Some(found))
+    }
+
+    fn static_curves(
+        &mut self,
+        process: &process::Found<'a>,
+        modal: Option<&modal::Found<'a>>,
+    ) -> Result<(), Error> {
+        let bounds = &self.training.bounds;
+        if !self.may_bend || self.wants_states || bounds.progress.is_stopped() {
             return Ok(());
         }
-        self.contest.enter(contenders)?;
-        let everything = Leftovers { linear: true, nonlinear: true };
-        self.left = match self.contest.leader(|_| true) {
+        let curved = process.with_curves()?;
+        let simulated = curved.as_ref().map(process::Found::by_simulation).transpose()?.flatten();
+        let mut contenders = boxed(simulated.into_iter().chain(curved));
+        if let Some(modal) = modal.filter(|_| !bounds.is_closed_loop) {
+            contenders.extend(boxed(modal.with_curves()?));
+        }
+        self.enter(contenders)
+    }
+
+    fn difference_equations(&mut self) -> Result<(), Error> {
+        if self.wants_states || !(self.left()?.linear || self.may_bend && self.left()?.nonlinear) {
+            return Ok(());
+        }
+        self.enter(boxed(narx::search(self.training, self.options, self.may_bend)?))
+    }
+
+    /// Under a few sines, far lags imitate a nonlinearity and lead the choice of terms astray. With no other family to
+    /// take up what is left, the nearest lags get a search of their own.
+    fn only_difference_equations(&mut self) -> Result<(), Error> {
+        self.enter(boxed(narx::search(self.training, self.options, self.may_bend)?))?;
+        if self.may_bend && self.options.lags.is_none() && self.left()?.nonlinear {
+            let options = FitOptions { lags: Some(NEAREST_LAGS), ..self.options.clone() };
+            self.enter(narx::search(self.training, &options, true).map(boxed).unwrap_or_default())?;
+        }
+        Ok(())
+    }
+
+    fn networks(
+        &mut self,
+        folds: &Folds<'_>,
+        process: &AnyModel,
+        has_units: bool,
+    ) -> Result<(), Error> {
+        // Between sparse values, a network would learn a drift by heart.
+        let suits = self.wants_states || !self.training.is_sparse();
+        if !(suits
+            && self.options.states.is_none_or(|states| states <= MAX_STATES)
+            && self.is_open()?)
+        {
+            return Ok(());
+        }
+        match Finalists::search(
+            self.training,
+            folds,
+            self.leader().unwrap_or(process),
+            self.options,
+        ) {
+            Err(Error::Setting { .. }) if !self.wants_states || has_units => Ok(()),
+            finalists => self.enter(boxed([finalists?])),
+        }
+    }
+
+    fn units(&mut self, base: Option<modal::Found<'a>>) -> Result<(), Error> {
+        let Some(base) = base else { return Ok(()) };
+        if !self.is_open()? {
+            return Ok(());
+        }
+        let has_rival = self.contest.leader(|model| is_asked(model, self.options)).is_some();
+        let rival = has_rival.then(|| self.contest.gain_over_linear());
+        self.enter(boxed(base.with_units(rival, self.options.states.is_some())?))
+    }
+
+    /// The states of the leader, if it is a system with units.
+    fn leading_order(&self) -> usize {
+        match self.leader().map(AnyModel::form) {
+            Some(Form::Modal(modal)) if !modal.is_linear() => modal.parts().system.shape().states,
+            _ => 0,
+        }
+    }
+
+    /// Whether a nonlinear state space is called for.
+    fn is_open(&mut self) -> Result<bool, Error> {
+        Ok(self.may_bend && (self.wants_states || self.left()?.any()))
+    }
+
+    fn enter(&mut self, contenders: Vec<AnyContender<'a>>) -> Result<(), Error> {
+        self.left = self.left.filter(|_| contenders.is_empty());
+        self.contest.enter(contenders)
+    }
+
+    /// What the leader leaves for a richer family to find; nothing once the user has asked for an end.
+    fn left(&mut self) -> Result<Leftovers, Error> {
+        let left = match (self.left, self.contest.leader(|_| true)) {
             _ if self.training.bounds.progress.is_stopped() => Leftovers::default(),
-            Some(Entrant { contender, score, .. }) if libm::exp(score.one_step.level()) < POOR => {
+            (Some(known), _) => known,
+            (_, Some(Entrant { contender, score, .. }))
+                if libm::exp(score.one_step.level()) < POOR =>
+            {
                 let mut left = leftovers::find(contender.model(), self.training)?;
                 // What looks like a disturbance may be the plant's own doing, if that has shown itself nonlinear, or if
                 // the errors are far too smooth for the test to have seen their cause.
@@ -142,9 +235,9 @@ impl<'a> Search<'a, '_> {
                 };
                 left
             }
-            _ => everything,
+            _ => Leftovers { linear: true, nonlinear: true },
         };
-        Ok(())
+        Ok(*self.left.insert(left))
     }
 
     fn leader(&self) -> Option<&AnyModel> {

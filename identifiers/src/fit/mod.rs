@@ -21,7 +21,7 @@ pub fn fit(records: &[Record], options: &FitOptions) -> Result<Fit, Error> {
     let folds = Folds::new(&training.segments, &training.scaling);
     let mut contest = Contest::new(&folds, &training);
     families::enter(&mut contest, &training, &folds, options)?;
-    conclude(&contest, &training, records, options)
+    conclude(&contest, &folds, &training, records, options)
 }
 
 /// Makes a model of a structure of your own, with the same checks of the data, left-out errors and intervals as
@@ -39,11 +39,12 @@ pub fn fit_structure<S: Structure>(
     let mut contest = Contest::new(&folds, &training);
     let estimated = Estimated::new(start(&training.segments, &training.scaling)?, &training)?;
     contest.enter(vec![Box::new(estimated) as AnyContender<'_>])?;
-    conclude(&contest, &training, records, &FitOptions::default())
+    conclude(&contest, &folds, &training, records, &FitOptions::default())
 }
 
 fn conclude(
     contest: &Contest<'_, AnyContender<'_>>,
+    folds: &Folds<'_>,
     training: &Training,
     records: &[Record],
     options: &FitOptions,
@@ -67,9 +68,10 @@ fn conclude(
     let nrmse = |score: &Score, output| {
         if runs_free { &score.free_run } else { &score.one_step }.nrmse(output)
     };
+    let errors = chosen.contender.errors(folds, &chosen.score)?;
     let left_out = training.scaling.outputs().iter().enumerate().map(|(output, scale)| {
         let (nrmse, linear_nrmse) =
-            (nrmse(&chosen.score, output), linear.map_or(f64::NAN, |score| nrmse(score, output)));
+            (nrmse(&errors, output), linear.map_or(f64::NAN, |score| nrmse(score, output)));
         LeftOut {
             rmse: nrmse * scale.deviation,
             nrmse,

@@ -3,9 +3,14 @@
 //! Units, if there are any, read and drive a few combinations of the states (the NL-LFR form). So the work of a step
 //! grows in proportion to the states.
 
+mod bank;
 mod candidate;
+mod found;
+mod growth;
+mod kernel;
 mod model;
 mod modes;
+mod ports;
 mod scan;
 mod search;
 mod sensitivity;
@@ -13,10 +18,11 @@ mod subspace;
 mod system;
 #[cfg(test)]
 mod tests;
-mod units;
 mod walk;
+mod warp;
+mod wiener;
 
 pub use model::{Modal, Parts};
 pub use system::{Layer, MAX_LINEAR_STATES, MAX_NONLINEAR_STATES, Shape, System};
 
-pub(crate) use search::Found;
+pub(crate) use found::Found;

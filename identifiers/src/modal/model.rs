@@ -1,5 +1,8 @@
 //! A fitted modal model, and how it runs.
 
+use pulp::{Arch, Simd, WithSimd};
+
+use super::kernel::Kernel;
 use super::system::{Layer, System};
 use crate::engine::{FAR, Feed, hold, restart};
 use crate::model::{WARMUP, settling_steps};
@@ -30,6 +33,7 @@ pub struct Parts {
 pub struct Modal {
     parts: Parts,
     lines: DelayLines,
+    kernel: Kernel,
 }
 
 impl Modal {
@@ -45,6 +49,7 @@ impl Modal {
         }
         Ok(Self {
             lines: DelayLines::new(shape.states, inputs, parts.feeds.iter().copied()),
+            kernel: Kernel::of(&parts.system),
             parts,
         })
     }
@@ -81,7 +86,10 @@ impl Model for Modal {
     }
 
     fn state_len(&self) -> usize {
-        self.order() + self.parts.system.shape.outputs + self.parts.system.shape.signals()
+        self.order()
+            + self.parts.system.shape.outputs
+            + self.kernel.signals()
+            + self.kernel.states()
     }
 
     fn order(&self) -> usize {
@@ -110,14 +118,14 @@ impl Model for Modal {
         let Parts { scaling, feeds, system } = &self.parts;
         let n = system.shape.states;
         let (state, rest) = state.split_at_mut(self.order());
-        let (predicted, signals) = rest.split_at_mut(y.len());
+        let (predicted, rest) = rest.split_at_mut(y.len());
+        let (signals, next) = rest.split_at_mut(self.kernel.signals());
         signals[..n].copy_from_slice(&state[..n]);
-        system.set_constants(signals);
         for (signal, &feed) in signals[n + 1..].iter_mut().zip(feeds) {
             *signal = self.lines.read(scaling, state, u, feed);
         }
-        system.respond(signals, predicted);
-        system.advance(signals, &mut state[..n]);
+        Arch::new().dispatch(Step { kernel: &self.kernel, signals, predicted, next });
+        state[..n].copy_from_slice(&next[..n]);
         self.lines.shift(scaling, state, u);
         for ((y, predicted), scale) in y.iter_mut().zip(predicted).zip(scaling.outputs()) {
             *y = scale.restore(*predicted);
@@ -139,6 +147,23 @@ impl Model for Modal {
 
     fn state_after(&self, warmup: &Record) -> Result<Vec<f64>, Error> {
         Ok(restart(self, self.lines.all().start, self.lines.longest(), &[], warmup)?.0)
+    }
+}
+
+struct Step<'a> {
+    kernel: &'a Kernel,
+    signals: &'a mut [f64],
+    predicted: &'a mut [f64],
+    next: &'a mut [f64],
+}
+
+impl WithSimd for Step<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        self.kernel.respond(simd, self.signals, self.predicted);
+        self.kernel.advance(simd, self.signals, self.next);
     }
 }
 

@@ -9,12 +9,12 @@ use super::modes::{Mode, Modes};
 use super::scan::missing_modes;
 use super::subspace::Subspace;
 use super::system::MAX_LINEAR_STATES;
-use super::units::with_units;
-use crate::engine::{Arma, Data, Estimate, Feed, Settings};
-use crate::selection::{Estimated, Structure, Training, Work, excerpt};
-use crate::{AnyModel, Error, FitOptions, Record};
 
-/// The values on which structures are compared.
+use crate::engine::{Arma, Data, Estimate, Feed, Settings};
+use crate::selection::{Structure, Training, Work, excerpt};
+use crate::{AnyModel, Record};
+
+/// The values on which structures are compared; half as many of a single output.
 const SEARCH_VALUES: usize = 30_000;
 /// Up to this order, fits are cheap enough to try every mode and several dead times.
 const SMALL: usize = 10;
@@ -22,127 +22,103 @@ const SMALL: usize = 10;
 const CLEARLY: f64 = 0.02;
 /// The work of the search at the usual effort, in about nanoseconds of one core.
 const BUDGET: f64 = 8e9;
+/// That of choosing a colour, for each value.
+const COLOUR_WORK: u64 = 5000;
 
-/// Linear state spaces that were fitted in different ways.
-pub(crate) struct Found<'a> {
-    training: &'a Training,
-    /// With a Kalman gain; with a disturbance on each output; and to the error of a free run.
-    fits: Vec<Fitted>,
-}
+/// A search that cannot afford so many steps of a system with no states, as with dozens of columns, is not begun.
+const FEWEST_STEPS: f64 = 100.0;
 
-impl<'a> Found<'a> {
-    /// Searches with and without the dead times of `guide`, at the given number of `states` or else at any.
-    pub fn search(training: &'a Training, guide: Option<&AnyModel>, states: Option<usize>) -> Self {
-        let (bounds, outputs) = (&training.bounds, training.scaling.outputs().len());
-        let segments = excerpt(
-            &training.segments,
-            &training.scaling,
-            SEARCH_VALUES / outputs * training.rows_per_value(),
-        );
-        let search = Search {
-            training,
-            segments,
-            states,
-            work: AtomicU64::new(0),
-            budget: BUDGET * bounds.effort,
+/// Searches with and without the dead times of `guide`, at the given number of `states` or else at any.
+///
+/// It takes the given `share` of the usual work.
+pub(super) fn search(
+    training: &Training,
+    guide: &AnyModel,
+    states: Option<usize>,
+    share: f64,
+) -> Vec<Fitted> {
+    let (bounds, outputs) = (&training.bounds, training.scaling.outputs().len());
+    let segments = excerpt(
+        &training.segments,
+        &training.scaling,
+        SEARCH_VALUES / outputs.max(2) * training.rows_per_value(),
+    );
+    let search = Search {
+        training,
+        segments,
+        states,
+        work: AtomicU64::new(0),
+        budget: BUDGET * bounds.effort * share,
+    };
+    let wiring = |is_late: bool| {
+        let feed = |&input: &usize| {
+            let first =
+                guide.delay(input).filter(|_| is_late).unwrap_or(0).max(bounds.earliest[input]);
+            let delay = first.saturating_sub(1);
+            (Feed { input, delay }, delay >= bounds.earliest[input])
         };
-        let wiring = |guide: Option<&AnyModel>| {
-            let feed = |&input: &usize| {
-                let first = guide
-                    .and_then(|guide| guide.delay(input))
-                    .unwrap_or(0)
-                    .max(bounds.earliest[input]);
-                let delay = first.saturating_sub(1);
-                (Feed { input, delay }, delay >= bounds.earliest[input])
-            };
-            let (feeds, direct): (Vec<_>, Vec<_>) = bounds.moving.iter().map(feed).unzip();
-            let system =
-                Modes { list: Vec::new(), direct: vec![vec![0.0; 1 + feeds.len()]; outputs] }
-                    .system(false);
-            Candidate {
-                system,
-                feeds,
-                direct,
-                is_stable: bounds.stable,
-                blind_rows: bounds.blind_rows(),
-            }
-        };
-        let mut wirings = vec![wiring(guide), wiring(None)];
-        wirings.dedup_by(|a, b| a.feeds == b.feeds);
-        let predictors: Vec<_> =
-            wirings.par_iter().filter_map(|wiring| search.subspace(wiring)).collect();
-        let predictor = predictors
-            .into_iter()
-            .reduce(better)
-            .map(|best| search.steadied(search.tidied(best, guide)));
-        search.work.store(0, Ordering::Relaxed);
-
-        let from_predictor = predictor.as_ref().and_then(|predictor| {
-            let mut modes = Modes::of(&predictor.dynamics.system)?;
-            modes.stabilise();
-            Some(Estimate::new(predictor.dynamics.with(modes.system(false)), outputs))
-        });
-        // Where the plant is sampled fast or seldom, a subspace method sees little, and modes are found one by one.
-        let small = if from_predictor.is_some() { SMALL } else { MAX_LINEAR_STATES };
-        let blanks = wirings.into_iter().map(|wiring| (Estimate::new(wiring, outputs), small));
-        let starts = blanks.chain(from_predictor.map(|start| (start, MAX_LINEAR_STATES))).map(
-            |(start, most)| {
-                search.work.store(0, Ordering::Relaxed);
-                search.grown(search.coloured(start), most)
-            },
-        );
-        let disturbed = starts
-            .reduce(better)
-            .map(|best| search.coloured(search.integrating(search.tidied(best, guide))));
-        let is_coloured = |fit: &&Fitted| fit.noise.iter().any(|noise| noise.arma.size() > 0);
-        let simulated = disturbed.as_ref().filter(is_coloured).map(|fit| {
-            let mut fit = fit.clone();
-            fit.noise.iter_mut().for_each(|noise| noise.arma = Arma::default());
-            search.work.store(0, Ordering::Relaxed);
-            search.pruned(search.grown(search.fit(fit, 30), MAX_LINEAR_STATES))
-        });
-        let has_order =
-            |fit: &Fitted| states.is_none_or(|states| states == fit.dynamics.system.shape.states);
-        Self {
-            training,
-            fits: [predictor, disturbed, simulated]
-                .into_iter()
-                .flatten()
-                .filter(has_order)
-                .collect(),
+        let (feeds, direct): (Vec<_>, Vec<_>) = bounds.moving.iter().map(feed).unzip();
+        let system = Modes { list: Vec::new(), direct: vec![vec![0.0; 1 + feeds.len()]; outputs] }
+            .system(false);
+        Candidate {
+            system,
+            feeds,
+            direct,
+            rest: None,
+            only_ramps: false,
+            read_states: MAX_LINEAR_STATES,
+            is_stable: bounds.stable,
+            blind_rows: bounds.blind_rows(),
         }
+    };
+    let mut wirings = vec![wiring(true), wiring(false)];
+    if states.is_none()
+        && FEWEST_STEPS * Work::of(&wirings[0], &search.data(&wirings[0])).0
+            > BUDGET * bounds.effort.max(1.0)
+    {
+        return Vec::new();
     }
+    wirings.dedup_by(|a, b| a.feeds == b.feeds);
+    let predictors: Vec<_> =
+        wirings.par_iter().filter_map(|wiring| search.subspace(wiring)).collect();
+    search.work.store(0, Ordering::Relaxed);
+    let predictor = predictors
+        .into_iter()
+        .reduce(better)
+        .map(|best| search.steadied(search.tidied(best, guide)));
+    search.work.store(0, Ordering::Relaxed);
 
-    /// The fit that simulates best.
-    fn simulator(&self) -> Option<&Fitted> {
-        let error =
-            |fit: &Fitted| fit.noise.iter().map(|noise| libm::log(noise.mean_square)).sum::<f64>();
-        self.fits
-            .iter()
-            .filter(|fit| !fit.dynamics.system.shape.observes)
-            .min_by(|a, b| error(a).total_cmp(&error(b)))
-    }
-
-    /// The order that simulates best.
-    pub fn states(&self) -> usize {
-        self.simulator().map_or(0, |fit| fit.dynamics.system.shape.states)
-    }
-
-    pub fn contenders(&self) -> Vec<Estimated<'a, Candidate>> {
-        let contender = |fit: &Fitted| Estimated::refitted(fit.clone(), self.training).ok();
-        self.fits.par_iter().filter_map(contender).collect()
-    }
-
-    /// The nonlinear system that grows from the linear one that simulates best.
-    pub fn with_units(
-        &self,
-        options: &FitOptions,
-    ) -> Result<Option<Estimated<'a, Candidate>>, Error> {
-        let Some(linear) = self.simulator() else { return Ok(None) };
-        with_units(linear, self.training, options)?
-            .map(|fit| Estimated::new(fit, self.training))
-            .transpose()
-    }
+    let from_predictor = predictor.as_ref().and_then(|predictor| {
+        let mut modes = Modes::of(&predictor.dynamics.system)?;
+        modes.stabilise();
+        Some(Estimate::new(predictor.dynamics.with(modes.system(false)), outputs))
+    });
+    // Where the plant is sampled fast or seldom, a subspace method sees little, and modes are found one by one.
+    let small = if from_predictor.is_some() { SMALL } else { MAX_LINEAR_STATES };
+    let is_needed = from_predictor.is_none() || states.is_none();
+    let blanks = wirings
+        .into_iter()
+        .filter(|_| is_needed)
+        .map(|wiring| (Estimate::new(wiring, outputs), small));
+    let starts = blanks.chain(from_predictor.map(|start| (start, MAX_LINEAR_STATES))).map(
+        |(start, most)| {
+            search.work.store(0, Ordering::Relaxed);
+            search.grown(search.coloured(start), most)
+        },
+    );
+    let disturbed = starts.reduce(better).map(|best| {
+        search.coloured(search.integrating(search.tidied(search.resting(best), guide)))
+    });
+    let is_coloured = |fit: &&Fitted| fit.noise.iter().any(|noise| noise.arma.size() > 0);
+    let simulated = disturbed.as_ref().filter(is_coloured).map(|fit| {
+        let mut fit = fit.clone();
+        fit.noise.iter_mut().for_each(|noise| noise.arma = Arma::default());
+        search.work.store(0, Ordering::Relaxed);
+        search.integrating(search.pruned(search.grown(search.fit(fit, 30), MAX_LINEAR_STATES)))
+    });
+    let has_order =
+        |fit: &Fitted| states.is_none_or(|states| states == fit.dynamics.system.shape.states);
+    [predictor, disturbed, simulated].into_iter().flatten().filter(has_order).collect()
 }
 
 struct Search<'a> {
@@ -187,7 +163,6 @@ impl Search<'_> {
                 break;
             }
         }
-        self.work.store(0, Ordering::Relaxed);
         best.map(|best| self.fit(best, 15))
     }
 
@@ -207,24 +182,51 @@ impl Search<'_> {
         if evidence(&fit, &stable) > CLEARLY * values { fit } else { stable }
     }
 
-    /// Makes an exact integrator of a pole that the data cannot tell from one.
+    /// Lets a lone run start from rest, if that pays. On a short record, a free first state blurs every slow mode.
+    fn resting(&self, fit: Fitted) -> Fitted {
+        let (data, Candidate { system, .. }) = (self.data(&fit.dynamics), &fit.dynamics);
+        let Some(mut modes) = Modes::of(system).filter(|_| {
+            data.runs.len() == 1
+                && data.rows() == self.training.bounds.rows
+                && self.training.bounds.runs == 1
+        }) else {
+            return fit;
+        };
+        let first = &self.segments[0].slice(0..1);
+        let rest = Data::new(std::slice::from_ref(first), &self.training.scaling);
+        modes.direct.iter_mut().zip(data.run(&(0..1)).filled).for_each(|(row, &y)| row[0] = y);
+        modes.list.iter_mut().flat_map(|mode| &mut mode.drives).for_each(|row| row[0] = 0.0);
+        let rest = Some(rest.u(&(0..1)).to_vec());
+        let mut rested = self.raced(
+            fit.with(Candidate { rest, ..fit.dynamics.with(modes.system(false)) }),
+            &fit,
+            0.0,
+        );
+        if !rested.converged && evidence(&rested, &fit) > 0.0 {
+            rested = self.fit(rested, 20);
+        }
+        if evidence(&rested, &fit) > 0.0 { self.grown(rested, SMALL) } else { fit }
+    }
+
+    /// Makes an exact integrator of a pole that the data cannot tell from one. If no input drives it, it is a drift,
+    /// and is left to the disturbance.
     fn integrating(&self, fit: Fitted) -> Fitted {
         let rows = self.training.bounds.rows as f64;
         let is_slow = |mode: &Mode| mode.pole.im == 0.0 && (mode.pole.re - 1.0).abs() * rows < 3.0;
-        if self.training.bounds.stable
-            || !Modes::of(&fit.dynamics.system).is_some_and(|modes| modes.list.iter().any(is_slow))
-        {
-            return fit;
-        }
-        let exact = self.changed(&fit, |_, modes| {
-            let slowest = modes
-                .list
-                .iter_mut()
-                .filter(|mode| is_slow(mode))
-                .max_by(|a, b| a.pole.re.total_cmp(&b.pole.re));
-            slowest.into_iter().for_each(|mode| mode.pole.re = 1.0);
+        let slowest = Modes::of(&fit.dynamics.system).and_then(|modes| {
+            let slow = modes.list.iter().enumerate().filter(|(_, mode)| is_slow(mode));
+            slow.max_by(|a, b| a.1.pole.re.total_cmp(&b.1.pole.re)).map(|(place, _)| place)
         });
-        better(fit, self.fit(exact, 20))
+        let Some(slowest) = slowest.filter(|_| !self.training.bounds.stable) else { return fit };
+        let exact = self.fit(self.changed(&fit, |_, modes| modes.list[slowest].pole.re = 1.0), 20);
+        let ramp =
+            self.fit(exact.with(Candidate { only_ramps: true, ..exact.dynamics.clone() }), 10);
+        let best = better(fit.clone(), exact);
+        let saved = best.dynamics.size() + best.dynamics.feeds.len() - ramp.dynamics.size();
+        if ramp.evidence_over(&best, -(saved as f64)) > 0.0 {
+            return self.changed(&fit, |_, modes| _ = modes.list.remove(slowest));
+        }
+        best
     }
 
     /// The next of: feedthrough, none, and each longer dead time.
@@ -244,7 +246,9 @@ impl Search<'_> {
             let Some(modes) = Modes::of(&best.dynamics.system).filter(|_| states < most) else {
                 return best;
             };
-            if self.states.is_none() && !self.has_work() {
+            if !self.has_work()
+                && (self.states.is_none() || self.training.bounds.progress.is_stopped())
+            {
                 return best;
             }
             let added = missing_modes(&data, &best.errors(&data), &best.noise)
@@ -283,12 +287,8 @@ impl Search<'_> {
             let without = |place: usize| {
                 let mut modes = modes.clone();
                 modes.list.remove(place);
-                self.fit(
-                    best.with(
-                        best.dynamics.with(modes.system(best.dynamics.system.shape.observes)),
-                    ),
-                    10,
-                )
+                let system = modes.system(best.dynamics.system.shape.observes);
+                self.raced(best.with(best.dynamics.with(system)), &best, 0.0)
             };
             let tries = if modes.states() > SMALL { 2 } else { modes.list.len() };
             let fewer: Vec<_> =
@@ -302,9 +302,9 @@ impl Search<'_> {
     }
 
     /// Drops modes, feedthrough and the inputs that `guide` does without, and lengthens dead times, where that pays.
-    fn tidied(&self, best: Fitted, guide: Option<&AnyModel>) -> Fitted {
+    fn tidied(&self, best: Fitted, guide: &AnyModel) -> Fitted {
         let mut best = self.pruned(best);
-        let idle = |feed: &Feed| guide.is_some_and(|guide| guide.delay(feed.input).is_none());
+        let idle = |feed: &Feed| guide.delay(feed.input).is_none();
         for feed in (0..best.dynamics.feeds.len()).rev().take_while(|_| self.has_work()) {
             if idle(&best.dynamics.feeds[feed]) && best.dynamics.feeds.len() > 1 {
                 let count = best.dynamics.feeds.len();
@@ -348,7 +348,7 @@ impl Search<'_> {
         };
         change(&mut candidate, &mut modes);
         candidate.system = modes.system(candidate.system.shape.observes);
-        self.fit(old.with(candidate), 10)
+        self.raced(old.with(candidate), old, old.noise[0].values)
     }
 
     fn coloured(&self, start: Fitted) -> Fitted {
@@ -361,17 +361,39 @@ impl Search<'_> {
 
     fn coloured_if(&self, mut fit: Fitted, recolours: bool) -> Fitted {
         if recolours {
-            fit.choose_colours(&self.data(&fit.dynamics));
+            let data = self.data(&fit.dynamics);
+            fit.choose_colours(&data);
+            self.work.fetch_add(COLOUR_WORK * data.y.len() as u64, Ordering::Relaxed);
             fit = self.fit(fit, 12);
         }
         fit
     }
 
-    fn fit(&self, mut fit: Fitted, steps: usize) -> Fitted {
+    fn fit(&self, fit: Fitted, steps: usize) -> Fitted {
+        self.counted(fit, steps, Fitted::fit)
+    }
+
+    /// A fit that is given up once it cannot come within `margin` of a `rival`.
+    fn raced(&self, fit: Fitted, rival: &Fitted, margin: f64) -> Fitted {
+        self.counted(fit, 10, |fit, data, settings| {
+            fit.race(data, settings, |fit| evidence(fit, rival) + margin)
+        })
+    }
+
+    fn counted(
+        &self,
+        mut fit: Fitted,
+        steps: usize,
+        train: impl Fn(&mut Fitted, &Data, Settings),
+    ) -> Fitted {
         let (data, before) = (self.data(&fit.dynamics), fit.steps);
         normalise(&mut fit, &data);
-        fit.fit(&data, Settings { steps, tolerance: 0.3, ..fit.dynamics.settings() });
-        let work = (fit.steps - before) as f64 * Work::of(&fit.dynamics, &data).0;
+        let settings = Settings { steps, tolerance: 0.3, ..fit.dynamics.settings() };
+        train(&mut fit, &data, settings);
+        // Each coefficient of a colour takes a pass of its filter.
+        let colours: usize = fit.noise.iter().map(|noise| 20 * noise.arma.size()).sum();
+        let work = (fit.steps - before + 1) as f64
+            * (Work::of(&fit.dynamics, &data).0 + (colours * data.rows()) as f64);
         self.work.fetch_add(work as u64, Ordering::Relaxed);
         fit
     }

@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use pulp::{Simd, WithSimd, bytemuck};
 
-use super::system::{Layer, System};
+use super::kernel::slope;
+use super::system::{Layer, Shape, System};
 use super::walk::Walk;
 use crate::engine::Run;
 
@@ -53,28 +54,31 @@ impl WithSimd for Sweep<'_> {
             lanes_of::<S>(&mut carried[column / lanes * n + state])[column % lanes] = 1.0;
         }
         let (mut factors, mut rows) = (vec![zero; BLOCK * tiles], vec![zero; BLOCK * p * tiles]);
-        let mut slopes = vec![0.0; BLOCK * ports * ports];
+        let (mut slopes, sources) = (vec![0.0; BLOCK * ports * ports], sources(shape));
         let (mut nodes, mut walk) = (vec![zero; 2 * ports + p], Walk::new(system, start));
         let [reads, outputs] = [Layer::Read, Layer::Output].map(|layer| system.rows(layer));
+        let of_states = &system.weights[shape.place(Layer::State)];
         let (driven, width) = (1 + shape.inputs, shape.size(Layer::State).1);
 
         for first in (0..run.rows).step_by(BLOCK) {
             let count = BLOCK.min(run.rows - first);
             for row in 0..count {
-                walk.step(run, first + row);
-                let factors = bytemuck::cast_slice_mut(&mut factors[row * tiles..][..tiles]);
-                prepare(
-                    system,
-                    &walk,
-                    factors,
-                    &mut slopes[row * ports * ports..][..ports * ports],
-                );
+                walk.step(simd, run, first + row);
+                let factors: &mut [f64] =
+                    bytemuck::cast_slice_mut(&mut factors[row * tiles..][..tiles]);
+                factors
+                    .iter_mut()
+                    .zip(&sources)
+                    .for_each(|(factor, &at)| *factor = walk.signals[at]);
+                if ports > 0 {
+                    let slopes = &mut slopes[row * ports * ports..][..ports * ports];
+                    through_units(system, &walk.signals, factors, slopes);
+                }
             }
             for (tile, touches) in touches.iter().enumerate() {
                 let (x, low) =
                     (&mut carried[tile * n..][reached[tile].clone()], reached[tile].start);
-                let states =
-                    system.weights[shape.place(Layer::State)][low * width..].chunks_exact(width);
+                let states = of_states[low * width..].chunks_exact(width);
                 for row in 0..count {
                     let factor = factors[row * tiles + tile];
                     let (z, rest) = nodes.split_at_mut(ports);
@@ -136,33 +140,30 @@ impl WithSimd for Sweep<'_> {
     }
 }
 
-/// Writes the signal that each weight multiplies, and ∂w/∂z by rows.
+/// The place among the signals of what each weight multiplies.
+fn sources(shape: Shape) -> Vec<usize> {
+    let of_layer = move |layer: Layer| {
+        (0..shape.size(layer).0).flat_map(move |row| {
+            let own = (layer == Layer::State).then_some([row & !1, row | 1]);
+            own.into_iter().flatten().chain(shape.span(layer))
+        })
+    };
+    Layer::ALL.into_iter().flat_map(of_layer).collect()
+}
+
+/// Takes the `factors` of the units' own weights through their slopes, and writes ∂w/∂z by rows.
 #[inline(always)]
-fn prepare(system: &System, walk: &Walk<'_>, mut factors: &mut [f64], slopes: &mut [f64]) {
-    let (shape, signals) = (system.shape, &walk.signals);
-    let units = &signals[shape.span(Layer::Drive)];
-    // σ′ = (1 − σ²)^(3/2).
-    let slope_of =
-        |unit: usize| (1.0 - units[unit] * units[unit]) * (1.0 - units[unit] * units[unit]).sqrt();
+fn through_units(system: &System, signals: &[f64], factors: &mut [f64], slopes: &mut [f64]) {
+    let shape = system.shape;
+    let rows = factors[shape.place(Layer::Unit)].chunks_exact_mut(shape.ports + 1);
     slopes.fill(0.0);
-    for layer in Layer::ALL {
-        let ((rows, width), read) = (shape.size(layer), &signals[shape.span(layer)]);
-        for row in 0..rows {
-            let own = factors.split_off_mut(..width).unwrap_or_default();
-            own[width - read.len()..].copy_from_slice(read);
-            if layer == Layer::State {
-                (own[0], own[1]) = (signals[row & !1], signals[row | 1]);
-            } else if layer == Layer::Unit {
-                let (slope, weights) = (slope_of(row), system.row(layer, row));
-                own.iter_mut().for_each(|factor| *factor *= slope);
-                for (sums, drive) in
-                    slopes.chunks_exact_mut(shape.ports).zip(system.rows(Layer::Drive))
-                {
-                    sums.iter_mut()
-                        .zip(weights)
-                        .for_each(|(sum, weight)| *sum += drive[row] * slope * weight);
-                }
-            }
+    for (unit, (own, weights)) in rows.zip(system.rows(Layer::Unit)).enumerate() {
+        let slope = slope(signals[shape.span(Layer::Drive).start + unit]);
+        own.iter_mut().for_each(|factor| *factor *= slope);
+        for (sums, drive) in slopes.chunks_exact_mut(shape.ports).zip(system.rows(Layer::Drive)) {
+            sums.iter_mut()
+                .zip(weights)
+                .for_each(|(sum, weight)| *sum += drive[unit] * slope * weight);
         }
     }
 }

@@ -1,8 +1,7 @@
-//! The weights of a modal system, and its step.
+//! The sizes and the weights of a modal system.
 
 use std::ops::Range;
 
-use crate::engine::{FAR, hold};
 use crate::{MAX_INPUTS, MAX_OUTPUTS};
 
 /// The most states of a linear system.
@@ -10,7 +9,7 @@ pub const MAX_LINEAR_STATES: usize = 100;
 /// The most states of a system with units.
 pub const MAX_NONLINEAR_STATES: usize = 64;
 /// The most units, and the most combinations that they read or drive.
-const MAX_UNITS: usize = 64;
+pub(super) const MAX_UNITS: usize = 64;
 
 /// The sizes of a [`System`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,6 +90,7 @@ impl Shape {
     }
 
     /// The number of signals.
+    #[inline(always)]
     pub(super) fn signals(&self) -> usize {
         self.span(Layer::Drive).end
     }
@@ -169,48 +169,6 @@ impl System {
         self.blocks().map(of_block)
     }
 
-    /// Signals that are 0 but for their constants.
-    pub(super) fn blank_signals(&self) -> Vec<f64> {
-        let mut signals = vec![0.0; self.shape.signals()];
-        self.set_constants(&mut signals);
-        signals
-    }
-
-    #[inline(always)]
-    pub(super) fn set_constants(&self, signals: &mut [f64]) {
-        (signals[self.shape.states], signals[self.shape.span(Layer::Unit).end - 1]) = (1.0, 1.0);
-    }
-
-    /// Given x and u in `signals`, fills in the units' signals and writes y.
-    #[inline(always)]
-    pub(super) fn respond(&self, signals: &mut [f64], y: &mut [f64]) {
-        let shape = self.shape;
-        if shape.units > 0 {
-            let [read, unit, drive] =
-                [Layer::Read, Layer::Unit, Layer::Drive].map(|layer| shape.span(layer));
-            for (port, row) in self.rows(Layer::Read).enumerate() {
-                signals[unit.start + port] = dot(row, signals);
-            }
-            for (index, row) in self.rows(Layer::Unit).enumerate() {
-                let sum = dot(row, &signals[unit.start..]);
-                signals[drive.start + index] = sum / (1.0 + sum * sum).sqrt();
-            }
-            for (port, row) in self.rows(Layer::Drive).enumerate() {
-                signals[read.end + port] = dot(row, &signals[drive.start..]);
-            }
-        }
-        y.iter_mut().zip(self.rows(Layer::Output)).for_each(|(y, row)| *y = dot(row, signals));
-    }
-
-    /// Writes x⁺, given all `signals`.
-    #[inline(always)]
-    pub(super) fn advance(&self, signals: &[f64], next: &mut [f64]) {
-        for (state, (next, row)) in next.iter_mut().zip(self.rows(Layer::State)).enumerate() {
-            let own = row[0] * signals[state & !1] + row[1] * signals[state | 1];
-            *next = hold(dot(&row[2..], &signals[self.shape.states..]) + own, -FAR, FAR);
-        }
-    }
-
     pub(super) fn is_valid(&self) -> bool {
         let Shape { states, inputs, outputs, ports, units, .. } = self.shape;
         states <= if units == 0 { MAX_LINEAR_STATES } else { MAX_NONLINEAR_STATES }
@@ -222,17 +180,4 @@ impl System {
             && self.weights.iter().all(|weight| weight.abs() <= 1e18)
             && (states % 2 == 0 || self.row(Layer::State, states - 1)[1] == 0.0)
     }
-}
-
-/// Over the length of `row`, in two chains of additions. Rows are too short to pay for a dispatch to wider vectors.
-#[inline(always)]
-fn dot(row: &[f64], signals: &[f64]) -> f64 {
-    let ((pairs, last), (others, end)) =
-        (row.as_chunks::<2>(), signals[..row.len()].as_chunks::<2>());
-    let tail = last.first().zip(end.first()).map_or(0.0, |(a, b)| a * b);
-    let sums = pairs
-        .iter()
-        .zip(others)
-        .fold([tail, 0.0], |sums, (a, b)| [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1]]);
-    sums[0] + sums[1]
 }

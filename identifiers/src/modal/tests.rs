@@ -4,7 +4,7 @@ use super::candidate::Candidate;
 use super::modes::Modes;
 use super::system::{Layer, Shape, System};
 use crate::engine::tests::{assert_gradient, records, wave};
-use crate::engine::{Data, Dynamics, Feed};
+use crate::engine::{Adjoint, Data, Dynamics, Feed};
 
 fn candidate(
     [states, inputs, outputs, ports, units]: [usize; 5],
@@ -22,6 +22,9 @@ fn candidate(
             system,
             feeds: feeds.collect(),
             direct: vec![true; inputs],
+            rest: None,
+            only_ramps: false,
+            read_states: states,
             is_stable: false,
             blind_rows: 0,
         },
@@ -37,6 +40,37 @@ fn gradients_match_central_differences() {
         for observes in [false, true] {
             let (candidate, data) = candidate(sizes, observes);
             assert_gradient(&candidate, &data, 1e-5);
+        }
+    }
+}
+
+#[test]
+fn adjoint_gradients_match_central_differences() {
+    // The run is longer than the stretches in which it is retraced.
+    let (records, scaling) = records(2, 2, 300);
+    let data = Data::new(&records, &scaling);
+    let (run, pulls) = (data.run(&data.runs[0]), wave(600, 1.0, 3));
+    for [states, ports, units] in [[1, 1, 1], [8, 2, 3], [11, 3, 9]] {
+        let candidate = candidate([states, 2, 2, ports, units], false).0;
+        let (count, start) = (candidate.system.weights.len(), wave(states, 0.3, 9));
+        let slopes =
+            candidate.gradient(&run, &start, &mut |outputs| outputs.copy_from_slice(&pulls));
+        let cost = |index: usize, step: f64| {
+            let (mut unknowns, mut moved) =
+                ([&candidate.parameters()[..], &start].concat(), candidate.clone());
+            unknowns[index] += step;
+            moved.set_parameters(&unknowns[..count]);
+            let mut outputs = vec![0.0; pulls.len()];
+            moved.simulate(&run, &unknowns[count..], &mut outputs);
+            dynid_estimators::dot(&outputs, &pulls)
+        };
+        assert_eq!(slopes.len(), count + states);
+        for (index, slope) in slopes.iter().enumerate() {
+            let expected = (cost(index, 1e-6) - cost(index, -1e-6)) / 2e-6;
+            assert!(
+                (slope - expected).abs() < 1e-5 * (1.0 + expected.abs()),
+                "{index}: {slope} for {expected}"
+            );
         }
     }
 }

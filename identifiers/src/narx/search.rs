@@ -13,7 +13,9 @@ use super::stages::{Stage, stages};
 use super::stress::Stress;
 use super::{Narx, Parts, finish, rest};
 use crate::engine::{Estimate, Settings};
-use crate::selection::{Contender, Contest, Estimated, FOLDS, Folds, Training, Work, excerpt};
+use crate::selection::{
+    Contender, Contest, Estimated, FOLDS, Folds, Score, Training, Work, excerpt,
+};
 use crate::{AnyModel, Error, FitOptions, Record};
 
 /// The rows of one output that the stages work on; more outputs get fewer.
@@ -146,10 +148,13 @@ impl Contender for Searched<'_> {
         self.estimated.size()
     }
 
-    fn refit(&self, folds: &Folds<'_>, fold: usize) -> Result<AnyModel, Error> {
-        self.refits
-            .get(fold)
-            .map_or_else(|| self.estimated.refit(folds, fold), |model| Ok(model.clone()))
+    /// Other terms may have served the folds better than these serve all rows, so the worse of the two counts.
+    fn score(&self, folds: &Folds<'_>) -> Result<Score, Error> {
+        if self.refits.is_empty() {
+            return self.estimated.score(folds);
+        }
+        let refitted = folds.score(|fold| Ok(self.refits[fold].clone()))?;
+        Ok(refitted.worse(folds.score(|_| Ok(self.model().clone()))?))
     }
 
     fn finish(&self) -> Result<(AnyModel, Vec<AnyModel>), Error> {

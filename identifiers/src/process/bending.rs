@@ -8,12 +8,10 @@ use super::transfer::Transfer;
 use crate::Scale;
 use crate::engine::Settings;
 
-/// The knots of the curve that shows whether a search is worth while.
-const PROBE_KNOTS: usize = 4;
-/// The gain that such a curve gets by chance once in twenty times.
-const CHANCE: f64 = 16.0;
 /// The places at which a new knot is tried.
 const PLACES: usize = 6;
+/// A search is worth while if a knot at each of them gains more than this, as few straight plants let them.
+const CHANCE: f64 = 16.0;
 
 /// Where a curve is: on an input, or else on the output.
 type Site = Option<usize>;
@@ -27,12 +25,9 @@ impl<'a> Search<'a, '_> {
         self.bend_at(None);
         // A curve on the output can stand in for one on the input, and must not keep that from being found.
         let on_output = std::mem::replace(&mut self.best, linear);
-        inputs
-            .iter()
-            .filter(|_| !self.is_brief)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|&input| self.bend_at(Some(input)));
+        if !self.is_brief {
+            inputs.iter().for_each(|&input| self.bend_at(Some(input)));
+        }
         if !self.best.dynamics.response.is_linear() {
             self.bend_at(None);
         }
@@ -67,8 +62,7 @@ impl<'a> Search<'a, '_> {
         if most == 0 || self.bounds.progress.is_stopped() {
             return;
         }
-        let probe =
-            self.with_curve(&self.best, site, straight(PROBE_KNOTS.min(most), min, max), 10);
+        let probe = self.with_curve(&self.best, site, straight(PLACES.min(most), min, max), 10);
         if probe.gain_over(&self.best, 1.0) < CHANCE {
             return;
         }
@@ -124,7 +118,13 @@ impl<'a> Search<'a, '_> {
         }
         let mut start = from.with(Transfer::new(response, from.dynamics.rests, true, self.bounds));
         start.starts.clone_from(&from.starts);
-        start.fitted(self.data, Settings { tolerance: 0.1, ..Settings::steps(steps) })
+        // A knot that does not bend yet says nothing of its place, and would be thrown anywhere.
+        for (holds_knots, steps) in [(true, 2), (false, steps)] {
+            start.dynamics = start.dynamics.with(start.dynamics.response.clone());
+            start.dynamics.holds_knots = holds_knots;
+            start.fit(self.data, Settings { tolerance: 0.1, ..Settings::steps(steps) });
+        }
+        start
     }
 }
 

@@ -1,12 +1,12 @@
 //! The responses of all outputs, as one contender.
 
-use rand::RngExt;
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::model::{Parts, Process};
 use super::search::{Fitted, Search, evidence, signature};
-use crate::engine::{Arma, Data, Disturbance, Settings};
-use crate::selection::{Contender, Folds, Training, Work, excerpt};
+use crate::engine::{Arma, Data, Disturbance, Settings, share_out};
+use crate::selection::{Contender, Folds, Score, Training, Work, excerpt};
 use crate::{AnyModel, Error, Form, Record};
 
 /// The rows with a value on which structures are compared.
@@ -24,12 +24,14 @@ pub(crate) struct Found<'a> {
 }
 
 impl<'a> Found<'a> {
-    /// The linear model.
-    pub fn search(training: &'a Training) -> Result<Self, Error> {
+    /// The linear model. If it `only_guides` another family to the dead times, a glance will do.
+    pub fn search(training: &'a Training, only_guides: bool) -> Result<Self, Error> {
         let data = searched_data(training);
         Self::of(
             training,
-            data.par_iter().map(|data| ranked(Search::linear(data, &training.bounds))).collect(),
+            data.par_iter()
+                .map(|data| ranked(Search::linear(data, &training.bounds, only_guides)))
+                .collect(),
         )
     }
 
@@ -38,6 +40,21 @@ impl<'a> Found<'a> {
         let bend = |(data, fits): (&Data, &Vec<Fitted<'a>>)| {
             let mut search = Search::new(data, fits[0].clone());
             search.bend();
+            // Under a staircase, a long dead time imitates a curve.
+            let (bounds, mut response) = (search.bounds, fits[0].dynamics.response.clone());
+            for channel in response
+                .channels
+                .iter_mut()
+                .filter(|one| one.dead_time > bounds.prompt(one.input) as f64)
+            {
+                channel.dead_time = bounds.earliest[channel.input] as f64;
+            }
+            if response != fits[0].dynamics.response && !search.is_brief {
+                let mut prompt =
+                    Search::new(data, search.fit(fits[0].with(fits[0].dynamics.with(response))));
+                prompt.bend();
+                search.consider(vec![prompt.best]);
+            }
             ranked(search)
         };
         let searched: Vec<_> =
@@ -59,6 +76,21 @@ impl<'a> Found<'a> {
         let searched =
             || searched_data(self.training).par_iter().zip(&self.searched).map(refit).collect();
         differs.then(|| Self::of(self.training, searched())).transpose()
+    }
+
+    fn refit(&self, folds: &Folds<'_>, fold: usize) -> Result<AnyModel, Error> {
+        let refit = |(fit, data): (&Fitted<'_>, Data)| {
+            let fit = fit.clone().fitted(&data, Settings::steps(work(fit, &data).refit_steps()));
+            fit.dynamics.response
+        };
+        let responses = self
+            .fits
+            .iter()
+            .zip(by_output(&folds.training(fold)?, self.training))
+            .map(refit)
+            .collect();
+        let process = Process::new(Parts { scaling: self.training.scaling.clone(), responses })?;
+        AnyModel::new(Form::Process(process), self.model.disturbances().to_vec())
     }
 
     fn of(training: &'a Training, searched: Vec<Vec<Fitted<'a>>>) -> Result<Self, Error> {
@@ -87,19 +119,8 @@ impl Contender for Found<'_> {
         self.fits.iter().map(|fit| fit.dynamics.size()).sum()
     }
 
-    fn refit(&self, folds: &Folds<'_>, fold: usize) -> Result<AnyModel, Error> {
-        let refit = |(fit, data): (&Fitted<'_>, Data)| {
-            let fit = fit.clone().fitted(&data, Settings::steps(work(fit, &data).refit_steps()));
-            fit.dynamics.response
-        };
-        let responses = self
-            .fits
-            .iter()
-            .zip(by_output(&folds.training(fold)?, self.training))
-            .map(refit)
-            .collect();
-        let process = Process::new(Parts { scaling: self.training.scaling.clone(), responses })?;
-        AnyModel::new(Form::Process(process), self.model.disturbances().to_vec())
+    fn score(&self, folds: &Folds<'_>) -> Result<Score, Error> {
+        folds.score(|fold| self.refit(folds, fold))
     }
 
     fn finish(&self) -> Result<(AnyModel, Vec<AnyModel>), Error> {
@@ -109,27 +130,24 @@ impl Contender for Found<'_> {
         let of_output = |(output, data): (usize, &Data)| {
             let (best, rivals) = (&self.fits[output], &self.searched[output]);
             let overdispersion = best.overdispersion(data, Settings::steps(0));
+            let mut random = self.training.bounds.random(output);
             let odds =
-                |rival| libm::exp(evidence(rival, &rivals[0]).min(0.0) / (2.0 * overdispersion));
-            let odds: Vec<f64> = rivals.iter().map(odds).collect();
-            let draw = |index: usize| {
-                let mut random = self.training.bounds.random(output * count + index);
-                let mut left = random.random::<f64>() * odds.iter().sum::<f64>();
-                let place = odds.iter().position(|odds| {
-                    left -= odds;
-                    left < 0.0
-                });
-                let fit = match place {
-                    Some(place @ 1..) => {
-                        &rivals[place].clone().fitted(data, Settings::steps(steps))
-                    }
-                    _ => best,
-                };
-                fit.resampled(data, Settings::steps(steps), overdispersion, &mut random)
-            };
-            (0..count).into_par_iter().map(draw).collect::<Vec<_>>()
+                rivals.iter().map(|rival| evidence(rival, &rivals[0]).min(0.0) / overdispersion);
+            let (settings, mut draws) = (Settings::steps(steps), Vec::new());
+            for (place, count) in share_out(odds, count, &mut random).into_iter().enumerate() {
+                if count > 0 {
+                    let fit = if place == 0 {
+                        best
+                    } else {
+                        &rivals[place].clone().fitted(data, settings)
+                    };
+                    draws.extend(fit.draws(data, settings, overdispersion, count, &mut random));
+                }
+            }
+            draws.shuffle(&mut random);
+            draws
         };
-        let draws: Vec<_> = data.iter().enumerate().map(of_output).collect();
+        let draws: Vec<_> = data.par_iter().enumerate().map(of_output).collect();
         let plausible = |index: usize| {
             let fits: Vec<_> = draws.iter().map(|draws| draws[index].clone()).collect();
             let disturbance = |((fit, data), own): ((&Fitted<'_>, &Data), &Disturbance)| match fit
@@ -165,7 +183,8 @@ fn model(
 }
 
 fn searched_data(training: &Training) -> Vec<Data> {
-    let rows = SEARCH_ROWS / training.bounds.outputs.min(3) * training.rows_per_value()
+    let usual = (SEARCH_ROWS as f64 * training.bounds.effort.min(1.0)) as usize;
+    let rows = usual / training.bounds.outputs.min(3) * training.rows_per_value()
         + 16 * training.bounds.blind_rows();
     by_output(&excerpt(&training.segments, &training.scaling, rows), training)
 }

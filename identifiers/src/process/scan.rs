@@ -6,9 +6,6 @@ use super::channel::Channel;
 use crate::engine::Data;
 use crate::selection::Bounds;
 
-/// A longer dead time may only line one step up with the response to another, so it never crowds out the shorter ones.
-const PROMPT: usize = 25;
-
 /// A channel that explains some of a target.
 pub(super) struct Guess {
     pub channel: Channel,
@@ -16,7 +13,7 @@ pub(super) struct Guess {
     pub gain: f64,
 }
 
-/// The best prompt lag of `input` for `target` of each sign, the best late one, and the best integrator.
+/// The best prompt lag of `input` for `target` of each sign, the best late one up to the dead time `latest`, and the best integrator.
 ///
 /// Each value of the target counts less `carry` times the one before it, so that a drift does not decide.
 pub(super) fn scan(
@@ -24,6 +21,7 @@ pub(super) fn scan(
     target: &[f64],
     input: usize,
     carry: f64,
+    latest: usize,
     bounds: &Bounds,
 ) -> Vec<Guess> {
     let pairs = pairs(data, target, carry);
@@ -54,7 +52,7 @@ pub(super) fn scan(
             sums[row] = [0, 1].map(|power| sums[row - 1][power] + sums[row][power]);
         }
         let stride = (lag / 2.0).clamp(1.0, 4.0) as usize;
-        for delay in (shortest..=bounds.scanned_dead_time.max(shortest)).step_by(stride) {
+        for delay in (shortest..=latest.max(shortest)).step_by(stride) {
             let (mut shared, mut moments) = (0.0, [0.0; 2]);
             for run in data.runs.iter().filter(|run| run.len() > delay) {
                 shared += dot(
@@ -68,7 +66,7 @@ pub(super) fn scan(
             let power = moments[1] - moments[0] * moments[0] / count;
             let gain = -count * libm::log((1.0 - shared * shared / (power * total)).max(1e-3));
             let place = match lag.is_finite() {
-                true if delay > shortest + PROMPT => 2,
+                true if delay > bounds.prompt(input) => 2,
                 true => usize::from(shared < 0.0),
                 false => 3,
             };

@@ -1,5 +1,7 @@
 //! The search for one output's response: a walk between neighbouring structures, by Schwarz's criterion.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use rayon::prelude::*;
 
 use super::channel::Channel;
@@ -19,6 +21,19 @@ pub(super) const JOINT_INPUTS: usize = 3;
 /// With more channels in the whole model, each gets a glance instead of a search.
 const MANY_CHANNELS: usize = 40;
 
+/// A plant that needs more steps than this for each input, at the usual effort, is for another family.
+const STEPS_PER_INPUT: f64 = 600.0;
+/// A start that is behind the best by more than this, and not catching up, would get no share of the uncertainty either.
+const FAR_BEHIND: f64 = 15.0;
+
+/// The pole of the drift that a first guess allows for.
+const CARRY: f64 = 0.95;
+/// What a curve's parameter must gain. The data narrow a knot's place and bend about tenfold, however many rows they
+/// have, so Schwarz's price would be far too high.
+const CURVE_PRICE: f64 = 4.5;
+/// What a curve must gain besides, as the best of many places at which one might have fitted by chance.
+const SITE_PRICE: f64 = 6.0;
+
 /// The rows of dead time that are no surprise.
 const USUAL_DEAD_TIME: f64 = 5.0;
 
@@ -32,6 +47,8 @@ pub(super) struct Search<'a, 'd> {
     pub best: Fitted<'a>,
     /// The best fit of each structure that was tried on all inputs at once.
     pub tried: Vec<Fitted<'a>>,
+    /// The steps so far. They are read only between rounds, so the threads' order does not matter.
+    steps: AtomicUsize,
 }
 
 impl<'a, 'd> Search<'a, 'd> {
@@ -44,23 +61,34 @@ impl<'a, 'd> Search<'a, 'd> {
             is_brief: bounds.moving.len() * bounds.outputs > MANY_CHANNELS,
             best,
             tried: Vec::new(),
+            steps: AtomicUsize::new(0),
         }
     }
 
     /// The linear response of the one output of `data`.
-    pub fn linear(data: &'d Data, bounds: &'a Bounds) -> Self {
+    pub fn linear(data: &'d Data, bounds: &'a Bounds, is_brief: bool) -> Self {
         let constant = Estimate::new(Transfer::new(Response::default(), false, true, bounds), 1);
         let mut search = Self::new(data, constant);
+        search.is_brief |= is_brief;
         search.best = search.coloured(search.fit(search.best.clone()));
-        for sweep in 0..if search.is_brief { 2 } else { 4 } {
+        let sweeps = if is_brief || bounds.moving.len() == 1 {
+            1
+        } else if search.is_brief {
+            2
+        } else {
+            4
+        };
+        let inputs = search.by_promise();
+        for sweep in 0..sweeps {
             let before = search.best.clone();
             if bounds.moving.len() > JOINT_INPUTS {
-                search.backfit();
+                search.backfit(&inputs);
             } else {
-                bounds.moving.iter().for_each(|&input| search.revise(input));
+                inputs.iter().for_each(|&input| search.revise(input));
             }
             // The first sweep's scans saw the other inputs' effects as noise.
             if evidence(&search.best, &before) < 1.0
+                || search.is_spent()
                 || !bounds.progress.report("fitting process models", sweep as f64 / 4.0)
             {
                 break;
@@ -69,12 +97,25 @@ impl<'a, 'd> Search<'a, 'd> {
         search
     }
 
+    /// The inputs, first those that explain most within a short dead time. Where inputs are stepped in turn, a weak one
+    /// could otherwise claim the response to a later one, behind a long dead time.
+    fn by_promise(&self) -> Vec<usize> {
+        let mut inputs = self.bounds.moving.clone();
+        let gain = |input: usize| {
+            scan(self.data, &self.data.y, input, CARRY, self.bounds.prompt(input), self.bounds)
+                .first()
+                .map_or(0.0, |guess| guess.gain)
+        };
+        inputs.sort_by_cached_key(|&input| std::cmp::Reverse(gain(input) as u64));
+        inputs
+    }
+
     /// Revises each channel on what the others leave, and then fits them together.
-    fn backfit(&mut self) {
+    fn backfit(&mut self, inputs: &[usize]) {
         let (old, parts) = (self.best.clone(), self.parts());
         let (mut errors, mut response) = (old.errors(self.data), old.dynamics.response.clone());
         let (mut noise, mut fits_balance) = (old.noise.clone(), false);
-        for &input in self.bounds.moving.iter().take_while(|_| !self.bounds.progress.is_stopped()) {
+        for &input in inputs.iter().take_while(|_| !self.bounds.progress.is_stopped()) {
             let place =
                 old.dynamics.response.channels.iter().position(|channel| channel.input == input);
             let part = |row: usize| place.map_or(0.0, |place| parts[place][row]);
@@ -126,23 +167,25 @@ impl<'a, 'd> Search<'a, 'd> {
             .map(|row| own.as_ref().map_or(0.0, |own| own[row]) - errors[row])
             .collect();
         let guesses = |(carry, colour): (f64, Arma)| {
-            let guesses = scan(self.data, &target, input, carry, self.bounds).into_iter();
+            let guesses =
+                scan(self.data, &target, input, carry, self.bounds.scanned_dead_time, self.bounds)
+                    .into_iter();
             let price = libm::log(self.data.values() as f64);
             let promising = guesses
                 .filter(move |guess| guess.gain > price)
                 .take(if self.is_brief { 1 } else { 4 });
             promising.map(move |guess| (guess.channel, colour.clone()))
         };
-        let whitenings = [(0.0, Arma::default()), (0.95, Arma::new(&[0.95], &[0.5]))];
+        let whitenings = [(0.0, Arma::default()), (CARRY, Arma::new(&[CARRY], &[0.5]))];
         let start = |(channel, colour)| {
             let mut start = self.replaced(input, Some(channel));
             start.noise[0].arma =
-                if self.bounds.is_closed_loop { Arma::new(&[0.95], &[0.5]) } else { colour };
+                if self.bounds.is_closed_loop { Arma::new(&[CARRY], &[0.5]) } else { colour };
             start
         };
         let starts: Vec<_> = match (self.is_brief, own.is_some()) {
             (true, true) => Vec::new(),
-            (true, false) => guesses((0.95, self.best.noise[0].arma.clone())).map(start).collect(),
+            (true, false) => guesses((CARRY, self.best.noise[0].arma.clone())).map(start).collect(),
             (false, _) => whitenings.into_iter().flat_map(guesses).map(start).collect(),
         };
         let fit =
@@ -194,11 +237,14 @@ impl<'a, 'd> Search<'a, 'd> {
                     self.bounds,
                 )));
             }
-            if !self.consider(starts.into_par_iter().map(|start| self.fit(start)).collect()) {
+            if !self.consider(starts.into_par_iter().map(|start| self.raced(start)).collect()) {
                 return;
             }
             if !self.is_brief {
                 self.best = self.coloured(self.best.clone());
+            }
+            if self.is_spent() {
+                return;
             }
         }
     }
@@ -236,17 +282,40 @@ impl<'a, 'd> Search<'a, 'd> {
         self.best.with(self.best.dynamics.with(response))
     }
 
-    pub fn fit(&self, mut start: Fitted<'a>) -> Fitted<'a> {
-        if start.steps == 0 {
-            start.fit(self.data, Settings::steps(0));
+    pub fn fit(&self, start: Fitted<'a>) -> Fitted<'a> {
+        self.counted(start, |fit, settings| fit.fit(self.data, settings))
+    }
+
+    /// A fit that is given up once it cannot come near the best.
+    fn raced(&self, start: Fitted<'a>) -> Fitted<'a> {
+        let lead = |fit: &Fitted<'a>| evidence(fit, &self.best) + FAR_BEHIND;
+        self.counted(start, |fit, settings| fit.race(self.data, settings, lead))
+    }
+
+    fn counted(
+        &self,
+        mut fit: Fitted<'a>,
+        train: impl Fn(&mut Fitted<'a>, Settings),
+    ) -> Fitted<'a> {
+        let before = fit.steps;
+        if before == 0 {
+            fit.fit(self.data, Settings::steps(0));
             let offset =
-                Scale::of(start.errors(self.data).into_iter()).map_or(0.0, |errors| errors.mean);
-            start.dynamics.response.offset -= offset;
+                Scale::of(fit.errors(self.data).into_iter()).map_or(0.0, |errors| errors.mean);
+            fit.dynamics.response.offset -= offset;
         }
-        start.fitted(
-            self.data,
+        train(
+            &mut fit,
             Settings { tolerance: 0.05, ..Settings::steps(if self.is_brief { 8 } else { 25 }) },
-        )
+        );
+        self.steps.fetch_add(fit.steps - before, Ordering::Relaxed);
+        fit
+    }
+
+    fn is_spent(&self) -> bool {
+        let inputs = self.bounds.moving.len() as f64;
+        self.steps.load(Ordering::Relaxed) as f64
+            > STEPS_PER_INPUT * inputs * self.bounds.effort.sqrt()
     }
 
     /// The fit with the colour that its errors support.
@@ -283,14 +352,25 @@ pub(super) fn evidence(new: &Fitted<'_>, old: &Fitted<'_>) -> f64 {
         let spare = |channel: &Channel| {
             channel.dead_time - fit.dynamics.bounds.shortest_dead_time(channel.input)
         };
-        fit.dynamics
-            .response
-            .channels
-            .iter()
-            .map(|channel| SPURIOUS + 2.0 * libm::log1p(spare(channel).max(0.0) / USUAL_DEAD_TIME))
-            .sum::<f64>()
+        let channels = &fit.dynamics.response.channels;
+        // An integrator follows a drift best of all, and an output that has one has it for most inputs.
+        let is_mixed =
+            fit.dynamics.integrates() && channels.iter().any(|channel| channel.balance.is_none());
+        let of_channel =
+            |channel| SPURIOUS + 2.0 * libm::log1p(spare(channel).max(0.0) / USUAL_DEAD_TIME);
+        channels.iter().map(of_channel).sum::<f64>() + SPURIOUS * f64::from(is_mixed)
     };
-    new.evidence_over(old, new.dynamics.size() as f64 - old.dynamics.size() as f64) + rarity(old)
+    let of_curves = |fit: &Fitted<'_>| {
+        let Response { channels, curve, .. } = &fit.dynamics.response;
+        let curves = channels.iter().map(|channel| &channel.curve).chain([curve]).flatten();
+        curves.fold((0.0, 0.0), |(count, size), curve| {
+            (count + 1.0, size + (1 + 2 * curve.knots.len()) as f64)
+        })
+    };
+    let [own, other] = [new, old].map(of_curves);
+    let (curves, bent) = (own.0 - other.0, own.1 - other.1);
+    let extra = new.dynamics.size() as f64 - old.dynamics.size() as f64 - bent;
+    new.evidence_over(old, extra) - CURVE_PRICE * bent - SITE_PRICE * curves + rarity(old)
         - rarity(new)
 }
 

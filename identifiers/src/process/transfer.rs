@@ -26,6 +26,8 @@ pub(super) struct Transfer<'a> {
     pub rests: bool,
     /// Whether an integrator's balance is fitted, or is the input at which the plant rested.
     pub fits_balance: bool,
+    /// Whether the curves' knots keep their places and their softness.
+    pub holds_knots: bool,
     pub bounds: &'a Bounds,
     sampled: Vec<Sampled>,
     /// For each parameter that is not fixed, the response after a small step in it.
@@ -55,7 +57,15 @@ type Visit<'a> = dyn FnMut(Option<usize>, &mut f64, Scale, Prior) + 'a;
 impl<'a> Transfer<'a> {
     pub fn new(response: Response, rests: bool, fits_balance: bool, bounds: &'a Bounds) -> Self {
         let sampled = response.channels.iter().map(Sampled::of).collect();
-        Self { response, rests, fits_balance, bounds, sampled, nudged: OnceLock::new() }
+        Self {
+            response,
+            rests,
+            fits_balance,
+            holds_knots: false,
+            bounds,
+            sampled,
+            nudged: OnceLock::new(),
+        }
     }
 
     /// The same assumptions about another response.
@@ -112,9 +122,13 @@ impl<'a> Transfer<'a> {
         let longest = LONGEST_LAG * self.bounds.rows as f64;
         let of_curve = |index, curve: &mut Curve, visit: &mut Visit<'_>| {
             visit(index, &mut curve.slope, Scale::Plain, Prior::normal(0.0, 0.1));
-            visit(index, &mut curve.softness, Scale::Log, logs(1e-3, 3.0));
+            let held =
+                |value: f64, free: Prior| if self.holds_knots { Prior::fixed(value) } else { free };
+            let softness = held(libm::log(curve.softness), logs(1e-3, 3.0));
+            visit(index, &mut curve.softness, Scale::Log, softness);
             for knot in &mut curve.knots {
-                visit(index, &mut knot.at, Scale::Plain, Prior::normal(0.0, 0.1));
+                let place = held(knot.at, Prior::normal(0.0, 0.1));
+                visit(index, &mut knot.at, Scale::Plain, place);
                 visit(index, &mut knot.bend, Scale::Plain, Prior::normal(0.0, 0.1));
             }
         };
@@ -221,7 +235,7 @@ impl Dynamics for Transfer<'_> {
     }
 
     fn set_parameters(&mut self, parameters: &[f64]) {
-        *self = self.with(self.response_at(parameters));
+        *self = Self { holds_knots: self.holds_knots, ..self.with(self.response_at(parameters)) };
     }
 
     fn priors(&self, _: &[Noise]) -> Vec<Prior> {

@@ -100,6 +100,12 @@ impl Bounds {
         self.earliest[input].saturating_sub(1) as f64
     }
 
+    /// The longest dead time that counts as short. A longer one may only line one step up with the response to another,
+    /// so it must never crowd out these.
+    pub fn prompt(&self, input: usize) -> usize {
+        self.shortest_dead_time(input) as usize + 25
+    }
+
     /// The first rows of a run, whose outputs are known to answer to inputs from before it.
     pub fn blind_rows(&self) -> usize {
         self.earliest.iter().max().map_or(0, |rows| rows.saturating_sub(1).min(self.rows / 2))

@@ -1,24 +1,22 @@
 //! What a family hands to the choice between models.
 
-use rayon::prelude::*;
-
 use super::{Folds, Score, Structure, Training, Work};
 use crate::engine::{Data, Disturbance, Estimate, Settings, correlation_time};
 use crate::{AnyModel, Error, Record};
 
-/// A model that has been fitted to all rows, and can be fitted to fewer.
+/// A model that has been fitted to all rows, and can be judged on some that it has not seen.
 pub(crate) trait Contender: Send + Sync {
     fn model(&self) -> &AnyModel;
 
     /// The number of parameters.
     fn size(&self) -> usize;
 
-    /// The same structure, fitted without the rows that `fold` leaves out.
-    fn refit(&self, folds: &Folds<'_>, fold: usize) -> Result<AnyModel, Error>;
+    /// How well it does on rows that it was not fitted to.
+    fn score(&self, folds: &Folds<'_>) -> Result<Score, Error>;
 
-    /// The score of those refits, with an allowance for any luck in it.
-    fn allow_for_luck(&self, score: Score) -> Score {
-        score
+    /// Its errors on those rows, which are that `score` unless it is judged by another likelihood.
+    fn errors(&self, _: &Folds<'_>, score: &Score) -> Result<Score, Error> {
+        Ok(score.clone())
     }
 
     /// The model to keep, and the models that the data allow beside it.
@@ -84,7 +82,17 @@ impl<'a, S: Structure> Estimated<'a, S> {
         (1.0 + 3.0 * share.min(1.0)).powi(2)
     }
 
-    fn model_of(&self, dynamics: &S) -> Result<AnyModel, Error> {
+    /// The same structure, fitted without the rows that `fold` leaves out.
+    pub fn refit(&self, folds: &Folds<'_>, fold: usize) -> Result<AnyModel, Error> {
+        let dynamics = &self.estimate.dynamics;
+        let data =
+            folds.leave_out(fold, |segments| dynamics.data(segments, &self.training.scaling))?;
+        let settings =
+            Settings { steps: Work::of(dynamics, &data).refit_steps(), ..dynamics.settings() };
+        self.model_of(&self.estimate.clone().fitted(&data, settings).dynamics)
+    }
+
+    pub fn model_of(&self, dynamics: &S) -> Result<AnyModel, Error> {
         AnyModel::new(dynamics.form(&self.training.scaling)?, self.model.disturbances().to_vec())
     }
 }
@@ -98,13 +106,8 @@ impl<S: Structure> Contender for Estimated<'_, S> {
         self.estimate.dynamics.size()
     }
 
-    fn refit(&self, folds: &Folds<'_>, fold: usize) -> Result<AnyModel, Error> {
-        let dynamics = &self.estimate.dynamics;
-        let data =
-            folds.leave_out(fold, |segments| dynamics.data(segments, &self.training.scaling))?;
-        let settings =
-            Settings { steps: Work::of(dynamics, &data).refit_steps(), ..dynamics.settings() };
-        self.model_of(&self.estimate.clone().fitted(&data, settings).dynamics)
+    fn score(&self, folds: &Folds<'_>) -> Result<Score, Error> {
+        folds.score(|fold| self.refit(folds, fold))
     }
 
     fn finish(&self) -> Result<(AnyModel, Vec<AnyModel>), Error> {
@@ -113,12 +116,15 @@ impl<S: Structure> Contender for Estimated<'_, S> {
         let (count, steps) = Work::of(dynamics, &data).draws(bounds);
         let settings = Settings { steps, ..dynamics.settings() };
         let overdispersion = self.estimate.overdispersion(&data, settings) * self.absorption(&data);
-        let draw = |index: usize| {
-            bounds.progress.report("measuring the uncertainty", index as f64 / count as f64);
-            let draw =
-                self.estimate.resampled(&data, settings, overdispersion, &mut bounds.random(index));
-            self.model_of(&draw.dynamics).ok()
+        bounds.progress.report("measuring the uncertainty", 0.0);
+        let draws =
+            self.estimate.draws(&data, settings, overdispersion, count, &mut bounds.random(0));
+        let model_of = |draw: &Estimate<S>| {
+            let own =
+                Disturbance::of_each(&draw.noise, &data).into_iter().zip(self.model.disturbances());
+            let own = own.map(|(own, fitted)| if own.ar.is_empty() { fitted.clone() } else { own });
+            AnyModel::new(draw.dynamics.form(&self.training.scaling).ok()?, own.collect()).ok()
         };
-        Ok((self.model.clone(), (0..count).into_par_iter().filter_map(draw).collect()))
+        Ok((self.model.clone(), draws.iter().filter_map(model_of).collect()))
     }
 }

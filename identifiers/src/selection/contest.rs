@@ -1,5 +1,7 @@
 //! The one rule by which a model is chosen: the simplest that left-out rows cannot tell from the best.
 
+use std::ops::Deref;
+
 use rayon::prelude::*;
 
 use super::leftovers::disturbed_share;
@@ -12,7 +14,7 @@ use crate::{AnyModel, Error, Family, Model};
 const DOUBT: f64 = 2.0;
 /// and its mean square is larger by more than this fraction in a free run, or one step ahead.
 const WORTHWHILE: [f64; 2] = [0.03, 0.01];
-/// Unless it is ahead on the blocks, a model whose mean square that is larger by the exponential of this is told from the best.
+/// Unless it is ahead on the blocks, so is one whose logarithm of the total mean square is larger by this.
 const PLAIN: f64 = 0.5;
 /// Under feedback the inputs carry the disturbance, and a wrong model can follow it in a free run. That gains it up to
 /// this many times the odds that the inputs' variance comes from the disturbance.
@@ -41,7 +43,7 @@ pub(crate) struct Contest<'a, C> {
     entrants: Vec<Entrant<C>>,
 }
 
-impl<'a, C: std::ops::Deref<Target: Contender> + Send> Contest<'a, C> {
+impl<'a, C: Deref<Target: Contender> + Send> Contest<'a, C> {
     pub fn new(folds: &'a Folds<'a>, training: &'a Training) -> Self {
         Self { folds, training, entrants: Vec::new() }
     }
@@ -52,7 +54,7 @@ impl<'a, C: std::ops::Deref<Target: Contender> + Send> Contest<'a, C> {
         let judge = |contender: C| {
             let Some(is_unstable) = check(contender.model(), bounds) else { return Ok(None) };
             let own = &*contender;
-            let score = own.allow_for_luck(folds.score(|fold| own.refit(folds, fold))?);
+            let score = own.score(folds)?;
             let carried =
                 if bounds.is_closed_loop { disturbed_share(own.model(), training)? } else { 0.0 };
             Ok(Some(Entrant { contender, score, is_unstable, carried }))
@@ -67,10 +69,21 @@ impl<'a, C: std::ops::Deref<Target: Contender> + Send> Contest<'a, C> {
         self.ties(eligible).first().copied()
     }
 
+    /// How much lower the logarithm of the mean square is in the best free run than in the best linear model's.
+    pub fn gain_over_linear(&self) -> f64 {
+        let lowest = |must_be_linear: bool| {
+            let own = self
+                .entrants
+                .iter()
+                .filter(|one| !must_be_linear || one.contender.model().form().is_linear());
+            own.map(|one| one.score.free_run.level()).fold(0.0, f64::min)
+        };
+        lowest(true) - lowest(false)
+    }
+
     /// The `eligible` models that cannot be told from the best, in a free run or one step ahead, with the choice first.
     ///
-    /// Stable comes before unstable. Then each parameter has a price: half of Schwarz's, since left-out rows have
-    /// charged for it once. But where the plant is plainly nonlinear and the blocks disagree widely, the errors are the
+    /// Where the plant is plainly nonlinear and the blocks disagree widely, the errors are the
     /// models' own, and a median of networks varies least.
     pub fn ties(&self, eligible: impl Fn(&AnyModel) -> bool) -> Vec<&Entrant<C>> {
         let mut left: Vec<_> =
@@ -89,10 +102,12 @@ impl<'a, C: std::ops::Deref<Target: Contender> + Send> Contest<'a, C> {
             });
         }
         let (bounds, mut predictors) = (&self.training.bounds, left.clone());
-        keep_ties(&mut predictors, |score| &score.one_step, WORTHWHILE[1], 0.0);
+        rank_one_step_ahead(&mut predictors);
         // A free run says nothing where no input drives it, or where only the controller kept the plant in range.
         let cannot_run = bounds.is_closed_loop
-            && predictors.iter().all(|entrant| entrant.contender.model().settling_steps() == 0);
+            && predictors
+                .first()
+                .is_some_and(|first| first.contender.model().settling_steps() == 0);
         if let Some(predictor) = best(&left, |score| &score.one_step)
             .filter(|_| !(bounds.moving.is_empty() || cannot_run))
         {
@@ -122,17 +137,25 @@ impl<'a, C: std::ops::Deref<Target: Contender> + Send> Contest<'a, C> {
             left.swap(0, place);
             return left;
         }
-        keep_ties(&mut left, |score| &score.one_step, WORTHWHILE[1], 0.0);
-        let criterion = |entrant: &Entrant<C>| {
-            let values = entrant.score.one_step.values().max(3.0);
-            values * entrant.score.one_step.level()
-                + libm::log(values) / 2.0 * entrant.contender.size() as f64
-        };
-        left.sort_by(|a, b| {
-            a.is_unstable.cmp(&b.is_unstable).then(criterion(a).total_cmp(&criterion(b)))
-        });
+        rank_one_step_ahead(&mut left);
         left
     }
+}
+
+/// Keeps those that cannot be told from the best one step ahead.
+///
+/// Stable comes before unstable. Then each parameter has a price: half of Schwarz's, since left-out rows have charged
+/// for it once.
+fn rank_one_step_ahead<C: Deref<Target: Contender>>(entrants: &mut Vec<&Entrant<C>>) {
+    keep_ties(entrants, |score| &score.one_step, WORTHWHILE[1], 0.0);
+    let criterion = |entrant: &Entrant<C>| {
+        let values = entrant.score.one_step.values().max(3.0);
+        values * entrant.score.one_step.level()
+            + libm::log(values) / 2.0 * entrant.contender.size() as f64
+    };
+    entrants.sort_by(|a, b| {
+        a.is_unstable.cmp(&b.is_unstable).then(criterion(a).total_cmp(&criterion(b)))
+    });
 }
 
 fn best<'e, C>(
@@ -155,7 +178,7 @@ fn keep_ties<C>(
     entrants.retain(|entrant| {
         let (behind, standard_error) = errors(&entrant.score).behind(best);
         behind <= slack + worthwhile.max(DOUBT * standard_error)
-            && (behind < 0.0 || errors(&entrant.score).level() <= best.level() + slack + PLAIN)
+            && (behind < 0.0 || errors(&entrant.score).behind_in_total(best) <= slack + PLAIN)
     });
 }
 

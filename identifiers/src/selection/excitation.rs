@@ -5,6 +5,8 @@ use crate::{Record, Scaling};
 /// A nonlinear model needs some input to have travelled its range this many times. A few steps show one response each,
 /// and any curve through them would fit.
 const FEWEST_MOVES: f64 = 6.0;
+/// So many steps will do too, however short they are, as in a staircase.
+const FEWEST_STEPS: usize = 10;
 /// Moves within this share of an input's range are jitter.
 const JITTER: f64 = 0.05;
 /// An input repeats if the mean square of what a period changes is below this share of its variance.
@@ -25,10 +27,16 @@ pub(super) fn has_few_moves(segments: &[Record], scaling: &Scaling) -> bool {
         };
         segments.iter().map(of_segment).sum::<f64>()
     };
+    let steps = |input: usize| {
+        let least = JITTER * (scaling.inputs()[input].max - scaling.inputs()[input].min);
+        let rows = segments.iter().flat_map(|segment| segment.inputs()[input].windows(3));
+        rows.filter(|three| three[0] == three[1] && (three[2] - three[1]).abs() > least).count()
+    };
     let mut moving = (0..scaling.inputs().len())
         .filter(|&input| !scaling.inputs()[input].is_constant())
         .peekable();
-    moving.peek().is_some() && moving.all(|input| travel(input) < FEWEST_MOVES)
+    moving.peek().is_some()
+        && moving.all(|input| travel(input) < FEWEST_MOVES && steps(input) < FEWEST_STEPS)
 }
 
 /// Under periodic inputs, the standardised variance of what differs between periods, which no model can explain. It is

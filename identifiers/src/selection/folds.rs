@@ -93,6 +93,11 @@ impl<'a> Folds<'a> {
         Self { segments, scaling, blocks, warmup }
     }
 
+    /// The same blocks of other `segments`, which have as many rows.
+    pub fn over(&self, segments: &'a [Record]) -> Self {
+        Self { segments, blocks: self.blocks.clone(), ..*self }
+    }
+
     /// The segments, with nothing left out.
     pub fn segments(&self) -> &'a [Record] {
         self.segments

@@ -1,6 +1,8 @@
 //! Stretches in which a sensor only repeats its last value.
 
-use super::Frozen;
+use std::collections::HashSet;
+
+use super::{Frozen, MIN_ROWS};
 use crate::{Record, Scaling};
 
 /// The fewest repeats that count.
@@ -8,18 +10,21 @@ const SHORTEST: usize = 8;
 /// The rows on each side that show how the sensor behaves when it works.
 const NEARBY: usize = 20;
 
-/// Finds the values that repeat to the bit between rows that are noisy, or until the output jumps to catch up.
+/// Finds the values that repeat to the bit between rows that are noisy, until the output jumps to catch up, or
+/// between the readings of a slow sensor.
 ///
 /// A value of 0 or at an end of the range is a stop or a saturation, and a coarse sensor repeats itself nearby too.
 pub(super) fn find(records: &[Record], scaling: &Scaling) -> Vec<Frozen> {
     let mut found = Vec::new();
     for (record, data) in records.iter().enumerate() {
         for (output, (values, scale)) in data.outputs().iter().zip(scaling.outputs()).enumerate() {
-            let mut first = 0;
+            let (mut first, is_held) = (0, is_sampled_and_held(values, data.inputs()));
             for stretch in values.chunk_by(|a, b| a == b) {
                 let rows = first + 1..first + stretch.len();
                 let is_stop = [0.0, scale.min, scale.max].contains(&stretch[0]);
-                if rows.len() >= SHORTEST && !is_stop && works_nearby(values, first, rows.end) {
+                let has_frozen =
+                    || rows.len() >= SHORTEST && !is_stop && works_nearby(values, first, rows.end);
+                if is_held && !rows.is_empty() || has_frozen() {
                     found.push(Frozen { record, output, rows });
                 }
                 first += stretch.len();
@@ -27,6 +32,22 @@ pub(super) fn find(records: &[Record], scaling: &Scaling) -> Vec<Frozen> {
         }
     }
     found
+}
+
+/// Whether the values change only every so many rows, as a slow analyser's do, while an input changes in between.
+fn is_sampled_and_held(values: &[f64], inputs: &[Vec<f64>]) -> bool {
+    let changes = |values: &[f64]| {
+        (1..values.len())
+            .filter(|&row| (values[row] - values[row - 1]).abs() > 0.0)
+            .collect::<Vec<_>>()
+    };
+    let own = changes(values);
+    let Some(spacing) = own.windows(2).map(|pair| pair[1] - pair[0]).min() else { return false };
+    let phases =
+        |rows: &[usize]| rows.iter().map(|row| row % spacing).collect::<HashSet<_>>().len();
+    own.len() >= MIN_ROWS
+        && phases(&own) == 1
+        && inputs.iter().any(|input| phases(&changes(input)) > 1)
 }
 
 fn works_nearby(values: &[f64], first: usize, end: usize) -> bool {

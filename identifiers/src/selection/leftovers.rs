@@ -34,6 +34,12 @@ pub(crate) struct Leftovers {
     pub nonlinear: bool,
 }
 
+impl Leftovers {
+    pub fn any(self) -> bool {
+        self.linear || self.nonlinear
+    }
+}
+
 /// A model's one-step predictions on some of the training data, and those data.
 fn predictions(model: &AnyModel, training: &Training) -> Result<(Data, Data), Error> {
     let segments = excerpt(&training.segments, &training.scaling, ROWS * training.rows_per_value());

@@ -28,6 +28,15 @@ impl Score {
         Self { free_run: errors.clone(), one_step: errors }
     }
 
+    /// At each horizon, the errors that are larger.
+    pub fn worse(self, other: Self) -> Self {
+        let worse = |a: BlockErrors, b: BlockErrors| if b.level() > a.level() { b } else { a };
+        Self {
+            free_run: worse(self.free_run, other.free_run),
+            one_step: worse(self.one_step, other.one_step),
+        }
+    }
+
     /// The errors of two folds as one.
     pub(super) fn merge(mut self, other: Self) -> Self {
         for (own, other) in
@@ -57,10 +66,13 @@ impl BlockErrors {
 
     /// One output's RMSE over its standard deviation; 1, as for its mean, if nothing was scored.
     pub fn nrmse(&self, output: usize) -> f64 {
+        let (squares, values) = self.total(output);
+        if values > 0.0 { (squares.max(0.0) / values).sqrt() } else { 1.0 }
+    }
+
+    fn total(&self, output: usize) -> Cell {
         let cells = self.cells.iter().skip(output).step_by(self.outputs);
-        let (squares, values) =
-            cells.fold((0.0, 0.0), |sum, cell| (sum.0 + cell.0, sum.1 + cell.1));
-        if values > 0.0 { (squares / values).sqrt() } else { 1.0 }
+        cells.fold((0.0, 0.0), |sum, cell| (sum.0 + cell.0, sum.1 + cell.1))
     }
 
     /// The number of errors.
@@ -72,6 +84,25 @@ impl BlockErrors {
     pub fn level(&self) -> f64 {
         let of_output = |output| libm::log(self.nrmse(output).powi(2) + EXACT);
         (0..self.outputs).map(of_output).sum::<f64>() / self.outputs as f64
+    }
+
+    /// How far that level is above `best`'s without the block in which it is furthest behind.
+    pub fn behind_in_total(&self, best: &Self) -> f64 {
+        let blocks = self.cells.len() / self.outputs;
+        let [own, best] = [self, best].map(|errors| {
+            let totals: Vec<Cell> = (0..self.outputs).map(|output| errors.total(output)).collect();
+            let level = move |block: &[Cell]| {
+                let rest =
+                    totals.iter().zip(block).map(|(all, one)| (all.0 - one.0, all.1 - one.1));
+                Self { outputs: self.outputs, cells: rest.collect() }.level()
+            };
+            errors.cells.chunks(self.outputs).map(level)
+        });
+        own.zip(best)
+            .map(|(own, best)| own - best)
+            .reduce(f64::min)
+            .filter(|_| blocks > 1)
+            .unwrap_or(0.0)
     }
 
     /// How far that level is above `best`'s, as a mean over the blocks, and the standard error of that mean.

@@ -19,8 +19,6 @@ use crate::{AnyModel, Effort, Error, FitOptions, Form, MIN_ROWS, Record};
 const SEARCH_VALUES: usize = 6000;
 /// Even the shortest search takes about this many steps.
 const FEWEST_STEPS: f64 = 1500.0;
-/// Picking among many networks lowers their left-out mean square by about this over the number of values.
-const LUCK: f64 = 80.0;
 
 /// The end of a search: enough to compare the family with others before paying for the last training.
 pub(crate) struct Finalists<'a> {
@@ -104,7 +102,9 @@ impl<'a> Finalists<'a> {
             let moved = entry
                 .candidate
                 .moved(self.data.training(entry.choices), data.training(entry.choices));
-            Entry { score: entry.score, ..Entry::trained(entry.choices, moved, &data, steps) }
+            let mut trained = Entry::trained(entry.choices, moved, &data, steps);
+            trained.score = entry.score;
+            trained
         };
         self.entries = entries.into_par_iter().with_max_len(1).map(train).collect();
         (self.data, self.budget) = (data, (1.0 - SHARE) * self.budget);
@@ -164,16 +164,12 @@ impl Contender for Finalists<'_> {
             .sum()
     }
 
-    /// The median of the best networks that never saw the fold.
-    fn refit(&self, _: &Folds<'_>, fold: usize) -> Result<AnyModel, Error> {
-        let own = self.entries.iter().filter(|entry| entry.choices.fold == fold);
-        self.median_of(self.chosen(own, if self.single { 1 } else { PER_FOLD }))
-    }
-
-    /// The networks were picked on the same blocks, so some only look good.
-    fn allow_for_luck(&self, mut score: Score) -> Score {
-        score.free_run.scale(1.0 + LUCK / self.data.values() as f64);
-        score
+    /// Each fold gets the median of the best networks that never saw it.
+    fn score(&self, folds: &Folds<'_>) -> Result<Score, Error> {
+        folds.score(|fold| {
+            let own = self.entries.iter().filter(|entry| entry.choices.fold == fold);
+            self.median_of(self.chosen(own, if self.single { 1 } else { PER_FOLD }))
+        })
     }
 
     /// Each member alone is a plausible model.

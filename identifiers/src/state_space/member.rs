@@ -2,9 +2,11 @@
 
 use super::differences::minimise;
 use super::network::MAX_UNITS;
+use super::network::Shape;
 use super::network::{MAX_STATES, Network};
-use super::stepper::Packed;
+use super::stepper::{Evaluate, widest};
 use super::warm_start::WarmStart;
+use crate::engine::LANES;
 use crate::engine::{Data, Feed};
 use crate::{MAX_INPUTS, MAX_OUTPUTS};
 
@@ -40,7 +42,8 @@ pub struct Observer {
 }
 
 /// The length of the scratch space of [`Running::step`].
-pub(super) const SCRATCH: usize = 1 + MAX_INPUTS + 2 * MAX_STATES + MAX_UNITS + MAX_OUTPUTS;
+pub(super) const SCRATCH: usize =
+    1 + MAX_INPUTS + 2 * MAX_STATES + MAX_UNITS + MAX_OUTPUTS + 2 * LANES;
 
 /// A network's state and offsets, and what it last predicted, all standardised.
 pub(super) struct Running<'a> {
@@ -53,19 +56,18 @@ impl Running<'_> {
     #[inline]
     pub fn step(
         &mut self,
-        packed: &Packed<pulp::Scalar>,
+        (shape, packed): (Shape, &dyn Evaluate),
         observer: &Observer,
         u: impl Iterator<Item = f64>,
         scratch: &mut [f64],
     ) {
-        let shape = packed.shape;
-        let (features, results) = scratch.split_at_mut(shape.features());
+        let (features, results) = scratch.split_at_mut(shape.features() + LANES);
         features
             .iter_mut()
             .zip(std::iter::once(1.0).chain(u))
             .for_each(|(feature, value)| *feature = value);
         features[shape.first_state()..shape.signals()].copy_from_slice(self.state);
-        packed.evaluate(features, results, |_, _| ());
+        packed.apply(features, results);
         self.state.copy_from_slice(&results[..shape.states]);
         for (output, offset) in self.offsets.iter_mut().enumerate() {
             self.predicted[output] = results[shape.states + output] + *offset;
@@ -112,7 +114,7 @@ impl Member {
         const BLIND: usize = 10;
         let (n, p) = (self.network.shape.states, data.outputs);
         let rows = data.rows().min((20_000 / (p * (n + 2))).clamp(600, 3000));
-        let packed = Packed::new(pulp::Scalar::new(), &self.network);
+        let packed = widest(&self.network);
         let unpack = |parameters: &[f64]| Observer {
             gains: parameters[..n * p].to_vec(),
             decays: parameters[n * p..][..p].iter().map(|decay| decay.clamp(-1.0, 1.0)).collect(),
@@ -129,7 +131,12 @@ impl Member {
                 for row in run.start..run.end.min(rows) {
                     let (here, phase) = (row..row + 1, (row - run.start) % (OBSERVED + BLIND));
                     let y = &data.y[data.cells(&here)];
-                    running.step(&packed, &observer, data.u(&here).iter().copied(), &mut scratch);
+                    running.step(
+                        (self.network.shape, &*packed),
+                        &observer,
+                        data.u(&here).iter().copied(),
+                        &mut scratch,
+                    );
                     for (output, noise) in self.prior.noise.iter().enumerate() {
                         let ahead =
                             if phase == 0 { BLIND + 1 } else { phase.saturating_sub(OBSERVED) + 1 };

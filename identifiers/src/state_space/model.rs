@@ -1,11 +1,13 @@
 //! A fitted state-space model, and how it runs.
 
+use std::sync::Arc;
+
 use super::median::median;
 use super::member::SIGNAL_LIMIT;
 use super::member::{Member, Observer, Running, SCRATCH};
 use super::network::MAX_UNITS;
 use super::network::{MAX_STATES, Shape};
-use super::stepper::Packed;
+use super::stepper::{Evaluate, widest};
 use crate::engine::Feed;
 use crate::model::{WARMUP, first_input, observe_from_rest};
 use crate::narx::MAX_SETTLING_STEPS;
@@ -41,7 +43,7 @@ pub struct Parts {
 )]
 pub struct StateSpace {
     parts: Parts,
-    packed: Vec<Packed<pulp::Scalar>>,
+    packed: Vec<Arc<dyn Evaluate>>,
     /// Where each input's past starts in a state, and where the last one ends.
     pasts: Vec<usize>,
 }
@@ -55,10 +57,7 @@ impl StateSpace {
         for input in 0..parts.scaling.inputs().len() {
             pasts.push(pasts[input] + delays(members, input).max().unwrap_or(0));
         }
-        let packed = members
-            .iter()
-            .map(|member| Packed::new(pulp::Scalar::new(), &member.network))
-            .collect();
+        let packed = members.iter().map(|member| widest(&member.network)).collect();
         Ok(Self { parts, packed, pasts })
     }
 
@@ -135,7 +134,12 @@ impl Model for StateSpace {
             _ => pasts[self.pasts[input] - first + delay - 1],
         };
         for ((member, mut running), packed) in self.running(states, extras).zip(&self.packed) {
-            running.step(packed, &member.observer, member.feeds.iter().map(read), scratch);
+            running.step(
+                (member.network.shape, &**packed),
+                &member.observer,
+                member.feeds.iter().map(read),
+                scratch,
+            );
         }
         for (input, ends) in self.pasts.windows(2).enumerate().filter(|(_, ends)| ends[0] < ends[1])
         {

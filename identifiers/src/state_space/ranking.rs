@@ -20,14 +20,14 @@ pub(super) struct Entry {
     pub choices: Hyperparameters,
     pub candidate: Candidate,
     /// The error on all rows, after restarts.
-    pub restarted: f64,
+    restarted: f64,
     /// The price of running away on larger inputs, or 0.
-    pub fragility: f64,
+    fragility: f64,
     /// The error on the rows that its fold leaves out.
-    pub left_out: f64,
+    left_out: f64,
     /// What is left of that when each error is predicted from the one before. Following a slow disturbance does not
     /// lower it.
-    pub whitened: f64,
+    whitened: f64,
     /// The errors' correlation time, in rows.
     pub correlation_time: f64,
     /// What it is ranked by; lower is better.

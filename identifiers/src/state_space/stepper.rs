@@ -1,5 +1,8 @@
 //! One step of a network, on vectors of any width.
 
+use std::fmt::Debug;
+use std::sync::Arc;
+
 use pulp::{Arch, Simd, WithSimd, bytemuck};
 
 use super::network::{Network, Shape, Unit};
@@ -58,6 +61,31 @@ impl<S: Simd> Packed<S> {
             store::<S>(&mut results[i * lanes..], simd.min_f64s(simd.max_f64s(sum, low), high));
         }
     }
+}
+
+/// [`Packed::evaluate`] at the widest vectors that the processor has, for a caller that takes one step at a time.
+pub(super) trait Evaluate: Debug + Send + Sync {
+    fn apply(&self, features: &mut [f64], results: &mut [f64]);
+}
+
+impl<S: Simd> Evaluate for Packed<S> {
+    fn apply(&self, features: &mut [f64], results: &mut [f64]) {
+        self.simd.vectorize(
+            #[inline(always)]
+            || self.evaluate(features, results, |_, _| ()),
+        );
+    }
+}
+
+pub(super) fn widest(network: &Network) -> Arc<dyn Evaluate> {
+    struct Job<'a>(&'a Network);
+    impl WithSimd for Job<'_> {
+        type Output = Arc<dyn Evaluate>;
+        fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+            Arc::new(Packed::new(simd, self.0))
+        }
+    }
+    Arch::new().dispatch(Job(network))
 }
 
 /// A network and its present state.
@@ -148,12 +176,12 @@ fn activate<S: Simd>(simd: S, unit: Unit, z: S::f64s) -> (S::f64s, S::f64s) {
     if unit == Unit::Cubic {
         // With r = 1 / (1 + z²/100), σ = z³ r and σ′ = z² r (1 + 2r).
         let square = simd.mul_f64s(z, z);
-        let r = simd.div_f64s(one, simd.mul_add_e_f64s(square, simd.splat_f64s(0.01), one));
+        let r = simd.div_f64s(one, mul_add(simd, square, simd.splat_f64s(0.01), one));
         let secant = simd.mul_f64s(square, r);
-        let slope = simd.mul_f64s(secant, simd.mul_add_e_f64s(r, simd.splat_f64s(2.0), one));
+        let slope = simd.mul_f64s(secant, mul_add(simd, r, simd.splat_f64s(2.0), one));
         return (simd.mul_f64s(secant, z), slope);
     }
-    let square = simd.mul_add_e_f64s(z, z, one);
+    let square = mul_add(simd, z, z, one);
     let root = simd.sqrt_f64s(square);
     let ratio = simd.div_f64s(z, root);
     match unit {
@@ -169,13 +197,19 @@ fn combine<S: Simd>(simd: S, columns: &[S::f64s], factors: &[f64]) -> S::f64s {
     let (factor_pairs, last_factor) = factors[..columns.len()].as_chunks::<2>();
     let (mut even, mut odd) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
     for (column, factor) in pairs.iter().zip(factor_pairs) {
-        even = simd.mul_add_e_f64s(column[0], simd.splat_f64s(factor[0]), even);
-        odd = simd.mul_add_e_f64s(column[1], simd.splat_f64s(factor[1]), odd);
+        even = mul_add(simd, column[0], simd.splat_f64s(factor[0]), even);
+        odd = mul_add(simd, column[1], simd.splat_f64s(factor[1]), odd);
     }
     if let ([column], [factor]) = (last, last_factor) {
-        even = simd.mul_add_e_f64s(*column, simd.splat_f64s(*factor), even);
+        even = mul_add(simd, *column, simd.splat_f64s(*factor), even);
     }
     simd.add_f64s(even, odd)
+}
+
+/// a·b + c, rounded twice on every processor, so that a stored model gives the same bits on all.
+#[inline(always)]
+fn mul_add<S: Simd>(simd: S, a: S::f64s, b: S::f64s, c: S::f64s) -> S::f64s {
+    simd.add_f64s(simd.mul_f64s(a, b), c)
 }
 
 /// Cuts a matrix into bands of one vector's height, and lists each band's columns.

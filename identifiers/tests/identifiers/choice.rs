@@ -4,8 +4,8 @@ use std::ops::ControlFlow;
 
 use dynid_identifiers::linear::linearise;
 use dynid_identifiers::{
-    Error, Family, Fit, FitOptions, Form, Horizon, Level, Model, Progress, Record, Sign, fit,
-    predict,
+    Effort, Error, Family, Fit, FitOptions, Form, Horizon, Level, Model, Progress, Record, Sign,
+    fit, predict,
 };
 
 use crate::signals::*;
@@ -40,32 +40,104 @@ fn three_steps_give_the_gain_the_lag_and_the_dead_time() {
     );
 }
 
+/// The true half-width is 1.96 deviations of the noise that has gathered since the warm-up.
 #[test]
-fn intervals_hold_their_share_of_a_new_record_under_drift() {
-    let log = |seed: u64| {
-        let u = steps(seed, 1500, 50);
-        record(&u, &plus(&respond(&u, heater), 0.05, &drift(seed + 50, 1500, 0.98)))
-    };
-    let mut inside = 0;
-    for seed in 0..4 {
-        let (Fit { model, summary }, test) = (fitted(log(seed)), log(seed + 10));
-        assert!(model.form().is_linear(), "seed {seed}");
-        let predicted = predict(&model, &test, Horizon::Free, 100).unwrap().remove(0);
-        let widths = summary
-            .intervals
-            .half_widths(&test, Horizon::Free, 100, Level::default())
-            .unwrap()
-            .remove(0);
-        inside += (100..1500)
-            .filter(|&row| (test.outputs()[0][row] - predicted[row]).abs() <= widths[row])
-            .count();
+fn intervals_hold_their_share_of_a_new_record_and_are_not_much_wider() {
+    const SEEDS: u64 = 6;
+    for memory in [0.0, 0.9, 0.98, 1.0] {
+        let log = |seed: u64| {
+            let u = steps(seed, 1000, 50);
+            record(&u, &plus(&respond(&u, heater), 0.05, &drift(seed + 50, 1000, memory)))
+        };
+        let (mut variance, mut echo) = (0.0, 1.0_f64);
+        let true_widths: f64 = (100..1000)
+            .map(|row| {
+                variance += echo * echo;
+                echo *= if row == 100 { 0.3 * memory } else { memory };
+                1.96 * 0.05 * variance.sqrt()
+            })
+            .sum();
+        let (mut inside, mut width) = (0, 0.0);
+        for seed in 0..SEEDS {
+            let Fit { model, summary } = fitted(log(seed));
+            assert!(model.form().is_linear(), "memory {memory}, seed {seed}");
+            for test in (1..=10).map(|index| log(seed + 100 * index)) {
+                let predicted = predict(&model, &test, Horizon::Free, 100).unwrap().remove(0);
+                let widths =
+                    summary.intervals.half_widths(&test, Horizon::Free, 100, Level::default());
+                let widths = widths.unwrap().remove(0);
+                inside += (100..1000)
+                    .filter(|&row| (test.outputs()[0][row] - predicted[row]).abs() <= widths[row])
+                    .count();
+                width += widths[100..].iter().sum::<f64>() / true_widths;
+            }
+        }
+        let (share, width) = (inside as f64 / (9000 * SEEDS) as f64, width / (10 * SEEDS) as f64);
+        println!("memory {memory}: {share:.3} inside, {width:.2} times as wide");
+        assert!((0.9..0.99).contains(&share) && width < 1.5, "memory {memory}: {share}, {width}");
     }
-    assert!((0.9..0.99).contains(&(inside as f64 / 5600.0)), "{inside}");
 }
 
 #[test]
-fn a_dead_zone_becomes_a_curve() {
-    let plant = |y: Past<'_>, u: Past<'_>| 0.9 * y(1) + 0.2 * (u(4) - u(4).clamp(-0.3, 0.3));
+fn inputs_that_are_stepped_in_turn_keep_their_own_responses() {
+    let bump = |first: usize| {
+        (0..1100).map(|row| f64::from((first..first + 260).contains(&row))).collect::<Vec<_>>()
+    };
+    let (weak, strong) = (bump(40), bump(560));
+    let y = plus(
+        &respond(&weak, |y, u| 0.98 * y(1) + 0.017 * u(20)),
+        1.0,
+        &respond(&strong, |y, u| 0.98 * y(1) - 0.038 * u(23)),
+    );
+    let fit =
+        fitted(Record::new(vec![weak, strong], vec![plus(&y, 0.03, &noise(1, 1100))]).unwrap());
+    assert!((gain(&fit.model) - 0.85).abs() < 0.02 && fit.summary.unused_inputs.is_empty());
+}
+
+/// Nothing in the mean response shows the curve's own slope, which the disturbance flattens by a quarter.
+#[test]
+fn a_disturbance_before_a_saturating_sensor_does_not_bias_the_free_run() {
+    let plant = |u: &[f64]| respond(u, |y, u| 0.7 * y(1) + 0.7 * u(1));
+    let sensor = |z: Vec<f64>| z.into_iter().map(|z| (0.8 * z).tanh()).collect::<Vec<_>>();
+    let (u, test) = (noise(1, 4000), noise(2, 800));
+    let options = FitOptions { effort: Effort::Quick, ..FitOptions::default() };
+    let fit =
+        fit(&[record(&u, &sensor(plus(&plant(&u), 0.7, &noise(3, 4000))))], &options).unwrap();
+    let error = free_run(&fit, record(&test, &sensor(plant(&test))));
+    assert!(error < 0.07, "{error}");
+}
+
+#[test]
+fn a_structure_with_a_stop_gets_units_on_its_modes() {
+    let structure = |u: &[f64]| {
+        let mut modes = [[0.0; 2]; 7];
+        let step = |u: &f64| {
+            let y: f64 = modes.iter().map(|x| x[0]).sum();
+            let force = u - (y - y.clamp(-0.5, 0.5));
+            for (index, x) in (1..).zip(&mut modes) {
+                let w = 0.3 * f64::from(index);
+                *x = [
+                    2.0 * 0.96 * w.cos() * x[0] - 0.96 * 0.96 * x[1] + 0.1 * w.sin() * force,
+                    x[0],
+                ];
+            }
+            y
+        };
+        u.iter().map(step).collect::<Vec<_>>()
+    };
+    let (u, test) = (noise(1, 5000), noise(2, 800));
+    let options = FitOptions { states: Some(14), effort: Effort::Quick, ..FitOptions::default() };
+    let fit = fit(&[record(&u, &plus(&structure(&u), 0.01, &noise(3, 5000)))], &options).unwrap();
+    let (error, left_out) =
+        (free_run(&fit, record(&test, &structure(&test))), &fit.summary.left_out[0]);
+    assert!(error < 0.03 && left_out.nrmse < 0.3 * left_out.linear_nrmse, "{error}, {left_out:?}");
+}
+
+#[test]
+fn a_dead_zone_and_a_stop_become_a_curve() {
+    let plant = |y: Past<'_>, u: Past<'_>| {
+        0.9 * y(1) + 0.2 * (u(4).clamp(-0.75, 0.75) - u(4).clamp(-0.2, 0.2))
+    };
     let (u, test) = (steps(1, 1500, 15), steps(2, 600, 15));
     let options = FitOptions { family: Family::Process, ..FitOptions::default() };
     let fit = fit(&[record(&u, &plus(&respond(&u, plant), 0.02, &drift(3, 1500, 0.95)))], &options)
@@ -127,6 +199,42 @@ fn a_frozen_sensor_and_a_burst_are_named_and_ignored() {
         [400, 401, 402, 403, 404, 405]
     );
     assert!((gain(&fit.model) - 2.0).abs() < 0.03);
+}
+
+#[test]
+fn a_slow_sensor_counts_once_for_each_reading() {
+    let u = steps(1, 1500, 47);
+    let y = plus(&respond(&u, heater), 0.02, &noise(2, 1500));
+    let fit = fitted(record(&u, &(0..1500).map(|row| y[row - row % 20]).collect::<Vec<_>>()));
+    assert!(
+        (gain(&fit.model) - 2.0).abs() < 0.03 && (6..=8).contains(&fit.model.delay(0).unwrap())
+    );
+}
+
+#[test]
+fn a_ramp_on_one_of_two_outputs_is_no_integrator() {
+    let (u, ramp) = (steps(1, 900, 60), (0..900).map(f64::from).collect::<Vec<_>>());
+    let first = plus(&respond(&u, heater), 0.03, &noise(2, 900));
+    let second = plus(&respond(&u, |y, u| 0.9 * y(1) + 0.1 * u(2)), 0.03, &noise(3, 900));
+    let options = FitOptions { family: Family::Linear, ..FitOptions::default() };
+    let fit =
+        fit(&[Record::new(vec![u], vec![first, plus(&second, 0.001, &ramp)]).unwrap()], &options)
+            .unwrap();
+    assert!(fit.model.settling_steps() > 0 && (gain(&fit.model) - 2.0).abs() < 0.03);
+}
+
+#[test]
+fn a_staircase_shows_a_curve() {
+    let plant = |y: Past<'_>, u: Past<'_>| 0.8 * y(1) + 0.2 * u(1) * u(1);
+    let u: Vec<f64> = (0..720).map(|row| f64::from(row / 60) / 11.0).collect();
+    let options = FitOptions { family: Family::Process, ..FitOptions::default() };
+    let fit =
+        fit(&[record(&u, &plus(&respond(&u, plant), 0.005, &noise(1, 720)))], &options).unwrap();
+    assert!(
+        !fit.summary.has_few_moves
+            && (gain(&fit.model) - 1.0).abs() < 0.1
+            && !fit.model.form().is_linear()
+    );
 }
 
 #[test]
