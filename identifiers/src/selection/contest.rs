@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use rayon::prelude::*;
 
-use super::leftovers::disturbed_share;
+use super::leftovers::{self, disturbed_share};
 use super::score::BlockErrors;
 use super::{Bounds, Contender, Folds, Score, Training};
 use crate::linear::linearise;
@@ -34,6 +34,8 @@ pub(crate) struct Entrant<C> {
     is_unstable: bool,
     /// The share of the inputs' variance that this model's innovations explain.
     carried: f64,
+    /// Whether there is feedback, and this model's innovations hold nothing more.
+    explains_loop: bool,
 }
 
 /// Contenders that were scored on the same folds.
@@ -57,7 +59,9 @@ impl<'a, C: Deref<Target: Contender> + Send> Contest<'a, C> {
             let score = own.score(folds)?;
             let carried =
                 if bounds.is_closed_loop { disturbed_share(own.model(), training)? } else { 0.0 };
-            Ok(Some(Entrant { contender, score, is_unstable, carried }))
+            let explains_loop =
+                bounds.is_closed_loop && !leftovers::find(own.model(), training)?.any();
+            Ok(Some(Entrant { contender, score, is_unstable, carried, explains_loop }))
         };
         let judged = contenders.into_par_iter().map(judge).collect::<Result<Vec<_>, Error>>()?;
         self.entrants.extend(judged.into_iter().flatten());
@@ -103,11 +107,12 @@ impl<'a, C: Deref<Target: Contender> + Send> Contest<'a, C> {
         }
         let (bounds, mut predictors) = (&self.training.bounds, left.clone());
         rank_one_step_ahead(&mut predictors);
-        // A free run says nothing where no input drives it, or where only the controller kept the plant in range.
-        let cannot_run = bounds.is_closed_loop
-            && predictors
-                .first()
-                .is_some_and(|first| first.contender.model().settling_steps() == 0);
+        // A free run says nothing where no input drives it, or where only the controller kept the plant in range. And
+        // once a loop is explained, a better free run can only have followed the disturbance through the controller.
+        let cannot_run = predictors.first().is_some_and(|first| {
+            first.explains_loop
+                || bounds.is_closed_loop && first.contender.model().settling_steps() == 0
+        });
         if let Some(predictor) = best(&left, |score| &score.one_step)
             .filter(|_| !(bounds.moving.is_empty() || cannot_run))
         {

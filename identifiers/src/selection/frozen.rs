@@ -13,7 +13,8 @@ const NEARBY: usize = 20;
 /// Finds the values that repeat to the bit between rows that are noisy, until the output jumps to catch up, or
 /// between the readings of a slow sensor.
 ///
-/// A value of 0 or at an end of the range is a stop or a saturation, and a coarse sensor repeats itself nearby too.
+/// A value of 0 is a stop, and so is an end of the range unless the output jumps from it once and for all. A coarse
+/// sensor repeats itself nearby too.
 pub(super) fn find(records: &[Record], scaling: &Scaling) -> Vec<Frozen> {
     let mut found = Vec::new();
     for (record, data) in records.iter().enumerate() {
@@ -21,9 +22,21 @@ pub(super) fn find(records: &[Record], scaling: &Scaling) -> Vec<Frozen> {
             let (mut first, is_held) = (0, is_sampled_and_held(values, data.inputs()));
             for stretch in values.chunk_by(|a, b| a == b) {
                 let rows = first + 1..first + stretch.len();
-                let is_stop = [0.0, scale.min, scale.max].contains(&stretch[0]);
-                let has_frozen =
-                    || rows.len() >= SHORTEST && !is_stop && works_nearby(values, first, rows.end);
+                let is_left_for_good = || {
+                    let jumps = values
+                        .get(rows.end)
+                        .is_some_and(|next| (next - stretch[0]).abs() > scale.deviation);
+                    jumps
+                        && !values[..first].contains(&stretch[0])
+                        && !values[rows.end..].contains(&stretch[0])
+                };
+                let is_stop = || {
+                    stretch[0] == 0.0
+                        || [scale.min, scale.max].contains(&stretch[0]) && !is_left_for_good()
+                };
+                let has_frozen = || {
+                    rows.len() >= SHORTEST && !is_stop() && works_nearby(values, first, rows.end)
+                };
                 if is_held && !rows.is_empty() || has_frozen() {
                     found.push(Frozen { record, output, rows });
                 }

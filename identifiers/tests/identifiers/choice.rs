@@ -179,6 +179,35 @@ fn an_unstable_plant_under_control_keeps_its_pole() {
 }
 
 #[test]
+fn a_loop_under_a_random_walk_keeps_its_gain() {
+    for seed in 0..4 {
+        let (load, sensor) =
+            (respond(&noise(seed, 1000), |y, e| y(1) + 0.03 * e(0)), noise(seed + 9, 1000));
+        let (mut u, mut y, mut x, mut sum) = (vec![0.0; 1000], vec![0.0; 1000], 0.0, 0.0);
+        for k in 0..1000 {
+            y[k] = x + load[k] + 0.02 * sensor[k];
+            let error = [0.0, 3.0, -1.0, 2.0, 0.0][k / 200] - y[k];
+            sum += error / 15.0;
+            u[k] = 0.6 * (error + sum);
+            x = 0.9 * x + 0.15 * u[k];
+        }
+        let gain = gain(&fitted(record(&u, &y)).model);
+        assert!((gain - 1.5).abs() < 0.25, "seed {seed}: {gain}");
+    }
+}
+
+#[test]
+fn a_sensor_that_freezes_at_its_highest_value_is_no_saturation() {
+    let u = steps(1, 600, 25);
+    let mut y = plus(&respond(&u, heater), 0.02, &noise(2, 600));
+    let peak = (0..500).max_by(|&a, &b| y[a].total_cmp(&y[b])).unwrap();
+    let (end, stuck) = ((peak..600).find(|&row| y[row] < y[peak] - 1.5).unwrap(), y[peak] + 0.001);
+    y[peak..end].fill(stuck);
+    let fit = fitted(record(&u[..end + 30], &y[..end + 30]));
+    assert!(fit.summary.frozen.len() == 1 && (gain(&fit.model) - 2.0).abs() < 0.03);
+}
+
+#[test]
 fn a_frozen_sensor_and_a_burst_are_named_and_ignored() {
     let u = steps(1, 600, 25);
     let mut y = plus(&respond(&u, heater), 0.02, &noise(2, 600));
