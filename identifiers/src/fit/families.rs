@@ -14,7 +14,7 @@ const COLOURED: f64 = 0.1;
 /// They are smooth if by this, which is twenty times in size.
 const SMOOTH: f64 = 6.0;
 /// With a linear order above this, or more values than that, units on a modal system are tried too. With both, they
-/// come first.
+/// come first, as they do on a long record whose predictor has very many modes.
 const MANY_STATES: usize = 8;
 const MANY_VALUES: usize = 30_000;
 /// Enough for two coupled masses.
@@ -83,7 +83,11 @@ pub(super) fn enter<'a>(
     let is_large =
         options.states.map_or(order > MANY_STATES || is_long, |states| states > MAX_STATES);
     let mut base = modal.filter(|_| is_large && !bounds.integrator);
-    search.units(base.take_if(|_| order > MANY_STATES && is_long))?;
+    search.units(
+        base.take_if(|base| {
+            is_long && (order > MANY_STATES || base.most_states() > 2 * MAX_STATES)
+        }),
+    )?;
     // No equation of selected terms, and no network, can follow more modes.
     if wants_states || search.leading_order().max(order) <= 2 * MAX_STATES {
         search.difference_equations()?;

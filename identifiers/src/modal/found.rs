@@ -43,6 +43,11 @@ impl<'a> Found<'a> {
         self.fits.is_empty()
     }
 
+    /// The highest order, which counts the modes that only disturbances and harmonics reach.
+    pub fn most_states(&self) -> usize {
+        self.fits.iter().map(|fit| fit.dynamics.system.shape.states).max().unwrap_or(0)
+    }
+
     /// The order that simulates best.
     pub fn states(&self) -> usize {
         self.simulator().map_or(0, |fit| fit.dynamics.system.shape.states)

@@ -21,7 +21,8 @@ const BUDGET: f64 = 80e9;
 const GROWTH_VALUES: usize = 100_000;
 /// The gradients between two measurements of the metric and of the left-out error.
 const ROUND: usize = 60;
-/// Training at one size goes on while two rounds cut the logarithm of the left-out mean square by this.
+/// Training at one size goes on while so many rounds cut the logarithm of the left-out mean square by that much.
+const PATIENCE: usize = 3;
 const PROGRESS: f64 = 0.015;
 /// The share of the budget that the linear system may grow by.
 const LINEAR_SHARE: f64 = 0.06;
@@ -77,13 +78,19 @@ impl<'a> Grown<'a> {
         for (modes, ports, units, end) in SIZES {
             let mut fit =
                 trainer.enlarged(&best, &data, if keeps_order { 0 } else { modes }, ports, units);
-            let (before, mut errors) = (lowest, vec![f64::INFINITY; 2]);
+            let is_trial = modes == 0 && !keeps_order;
+            let (before, mut errors) = (lowest, vec![f64::INFINITY; PATIENCE]);
             while trainer.round(&mut fit, &data, lowest.min(unseen)) {
                 let error = level(&fit, &data, false);
                 if error < lowest {
                     (best, lowest) = (fit.clone(), error);
                 }
-                if trainer.spent > end || error > errors[errors.len() - 2] - PROGRESS {
+                // Trained for long without modes for their harmonics, the units become all but chaotic.
+                let is_ready = is_trial && errors.len() > PATIENCE;
+                if is_ready
+                    || trainer.spent > end
+                    || error > errors[errors.len() - PATIENCE] - PROGRESS
+                {
                     break;
                 }
                 errors.push(error);
@@ -91,8 +98,12 @@ impl<'a> Grown<'a> {
             if rival.is_some_and(|gain| unseen - lowest < LEAD * gain) {
                 return Ok(None);
             }
-            // Harmonics may show only once there are modes for them.
-            let is_done = modes > 0 && lowest > before - PROGRESS;
+            // Harmonics show only once there are modes for them, so the first size was only a trial.
+            if is_trial && !bounds.progress.is_stopped() {
+                lowest = lowest.max(unseen);
+                continue;
+            }
+            let is_done = lowest > before - PROGRESS;
             if is_done || lowest <= floor || bounds.progress.is_stopped() {
                 break;
             }
@@ -107,7 +118,7 @@ impl<'a> Grown<'a> {
             best.move_to(&all, if all.runs.len() > MANY_RUNS { 1 } else { 10 });
         }
         trainer.metric = None;
-        for _ in 0..=trainer.rounds / 3 {
+        for _ in 0..=trainer.rounds / 2 {
             if !trainer.round(&mut best, &all, lowest) || trainer.spent > 1.0 {
                 break;
             }

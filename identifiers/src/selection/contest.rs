@@ -14,7 +14,7 @@ use crate::{AnyModel, Error, Family, Model};
 const DOUBT: f64 = 2.0;
 /// and its mean square is larger by more than this fraction in a free run, or one step ahead.
 const WORTHWHILE: [f64; 2] = [0.03, 0.01];
-/// Unless it is ahead on the blocks, so is one whose logarithm of the total mean square is larger by this.
+/// So is one whose logarithm of the total mean square is larger by this.
 const PLAIN: f64 = 0.5;
 /// Under feedback the inputs carry the disturbance, and a wrong model can follow it in a free run. That gains it up to
 /// this many times the odds that the inputs' variance comes from the disturbance.
@@ -183,7 +183,7 @@ fn keep_ties<C>(
     entrants.retain(|entrant| {
         let (behind, standard_error) = errors(&entrant.score).behind(best);
         behind <= slack + worthwhile.max(DOUBT * standard_error)
-            && (behind < 0.0 || errors(&entrant.score).behind_in_total(best) <= slack + PLAIN)
+            && errors(&entrant.score).behind_in_total(best) <= slack + PLAIN
     });
 }
 
