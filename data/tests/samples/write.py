@@ -69,8 +69,12 @@ types = {
 pq.write_table(pa.table(types), "types.parquet")
 counts = pa.array([1, None, 3, 100])
 decimals = [pa.decimal32(8, 2), pa.decimal64(12, 2), pa.decimal256(50, 2)]
-kinds = {kind: counts.cast(kind) for kind in ["i1", "i2", "i4", "u1", "u2", "u4", "u8", "f4"]}
-kinds |= {f"decimal{kind.bit_width}": pa.array(counts.tolist(), kind) for kind in decimals}
+kinds = {
+    kind: counts.cast(kind) for kind in ["i1", "i2", "i4", "u1", "u2", "u4", "u8", "f4"]
+}
+kinds |= {
+    f"decimal{kind.bit_width}": pa.array(counts.tolist(), kind) for kind in decimals
+}
 kinds |= {
     "text": counts.cast("string"),
     "category": counts.cast("string").dictionary_encode(),
@@ -85,7 +89,11 @@ kinds |= {
 }
 codecs = dict(zip(kinds, ["snappy", "gzip", "brotli", "lz4", "zstd"]))
 pq.write_table(
-    pa.table(kinds), "kinds.parquet", row_group_size=3, compression=codecs, write_statistics=False
+    pa.table(kinds),
+    "kinds.parquet",
+    row_group_size=3,
+    compression=codecs,
+    write_statistics=False,
 )
 
 book = openpyxl.Workbook()

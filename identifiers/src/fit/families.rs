@@ -195,7 +195,14 @@ impl<'a> Search<'a, '_> {
 
     fn units(&mut self, base: Option<modal::Found<'a>>) -> Result<(), Error> {
         let Some(base) = base else { return Ok(()) };
-        if !self.is_open()? {
+        // The test of the leftovers reads inputs and outputs, and misses a nonlinearity deep among many modes.
+        let is_coloured = |leader: &Entrant<_>| {
+            leader.score.free_run.level() - leader.score.one_step.level() > COLOURED
+        };
+        let may_hide = self.may_bend
+            && base.states() > MANY_STATES
+            && self.contest.leader(|_| true).is_some_and(is_coloured);
+        if self.training.bounds.progress.is_stopped() || !(may_hide || self.is_open()?) {
             return Ok(());
         }
         let has_rival = self.contest.leader(|model| is_asked(model, self.options)).is_some();

@@ -75,6 +75,7 @@ impl<'a> Grown<'a> {
         (best.dynamics.is_stable, best.dynamics.read_states) =
             (false, best.dynamics.system.shape.states);
         let mut lowest = rival.map_or(f64::INFINITY, |_| level(&best, &data, false));
+        let leads = |error: f64| rival.is_none_or(|gain| unseen - error > LEAD * gain + PROGRESS);
         for (modes, ports, units, end) in SIZES {
             let mut fit =
                 trainer.enlarged(&best, &data, if keeps_order { 0 } else { modes }, ports, units);
@@ -86,7 +87,7 @@ impl<'a> Grown<'a> {
                     (best, lowest) = (fit.clone(), error);
                 }
                 // Trained for long without modes for their harmonics, the units become all but chaotic.
-                let is_ready = is_trial && errors.len() > PATIENCE;
+                let is_ready = is_trial && errors.len() > PATIENCE && leads(lowest);
                 if is_ready
                     || trainer.spent > end
                     || error > errors[errors.len() - PATIENCE] - PROGRESS
@@ -95,7 +96,7 @@ impl<'a> Grown<'a> {
                 }
                 errors.push(error);
             }
-            if rival.is_some_and(|gain| unseen - lowest < LEAD * gain) {
+            if !leads(lowest) {
                 return Ok(None);
             }
             // Harmonics show only once there are modes for them, so the first size was only a trial.
