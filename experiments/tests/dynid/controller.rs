@@ -265,7 +265,10 @@ fn measured_impacts_have_their_resonances() {
     for (file, columns, peak) in files {
         assert_within(
             0.02,
-            &linear_of_shared(file, columns)["channels"][0]["resonance"]["frequency"],
+            &linear_of_shared(
+                file,
+                &[columns, &["--family", "linear", "--effort", "quick"]].concat(),
+            )["channels"][0]["resonance"]["frequency"],
             peak,
         );
     }
