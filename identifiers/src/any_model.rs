@@ -169,8 +169,10 @@ impl Model for AnyModel {
             return self.form.as_model().state_after(warmup);
         }
         let (free, delay) = self.form.unknown_state();
+        // Equations have no offset of their own, so a drift would be taken for what their states should carry.
+        let may_rest = self.as_equations().is_none();
         let (mut state, others) =
-            restart(self.form.as_model(), free, delay, &self.disturbances, warmup)?;
+            restart(self.form.as_model(), free, delay, may_rest, &self.disturbances, warmup)?;
         state.extend(others.into_iter().flat_map(|own| std::iter::once(0.0).chain(own)));
         Ok(state)
     }

@@ -12,20 +12,24 @@ impl<D: Dynamics> Estimate<D> {
     pub fn choose_colours(&mut self, data: &Data) {
         let mut errors = self.errors(data);
         data.heads(self.dynamics.lead()).for_each(|cells| errors[cells].fill(f64::NAN));
-        self.noise = colours(&data.fed(&[]).with_outputs(errors, data.outputs), &self.noise);
+        self.noise = colours(
+            &data.fed(&[]).with_outputs(errors, data.outputs),
+            &self.noise,
+            self.dynamics.may_walk(),
+        );
     }
 }
 
-fn colours(errors: &Data, known: &[Noise]) -> Vec<Noise> {
+fn colours(errors: &Data, known: &[Noise], may_walk: bool) -> Vec<Noise> {
     known
         .par_iter()
         .enumerate()
-        .map(|(output, noise)| colour(&errors.output(output), &noise.arma))
+        .map(|(output, noise)| colour(&errors.output(output), &noise.arma, may_walk))
         .collect()
 }
 
 /// Raises the order of one output's colour while Schwarz's criterion falls. `known` is tried too.
-fn colour(errors: &Data, known: &Arma) -> Noise {
+fn colour(errors: &Data, known: &Arma, may_walk: bool) -> Noise {
     let fit = |arma: Arma| {
         let mut estimate = Estimate::new(Silent, 1);
         estimate.noise[0].arma = arma;
@@ -55,7 +59,7 @@ fn colour(errors: &Data, known: &Arma) -> Noise {
     let walks =
         [(arma.order() > 0).then(|| Arma::drift(1.0)), (arma.order() > 1).then(|| arma.clone())];
     others
-        .chain(walks.into_iter().flatten().map(Arma::walking))
+        .chain(walks.into_iter().flatten().filter(|_| may_walk).map(Arma::walking))
         .map(fit)
         .fold(best, better)
         .noise

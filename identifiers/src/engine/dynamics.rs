@@ -24,6 +24,11 @@ pub trait Dynamics: Clone + Send + Sync {
         0
     }
 
+    /// Whether a drift that cannot be told from a random walk is taken for one.
+    fn may_walk(&self) -> bool {
+        true
+    }
+
     /// Writes every output of `run`, row after row. A predictor may read the outputs of earlier rows. A run that
     /// blows up may write anything that is huge or not finite.
     fn simulate(&self, run: &Run<'_>, start: &[f64], outputs: &mut [f64]);

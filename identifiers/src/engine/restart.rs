@@ -18,11 +18,12 @@ const UNSTATED: f64 = 0.01;
 /// The state of `model`, and of each of its `disturbances`, for the row after `warmup`.
 ///
 /// The model starts at rest, or at its mean if that is far nearer. Once its `delay` has filled, its first `free` entries
-/// are moved to where they best explain the measurements, unless those are likelier with the model left at rest.
+/// are moved to where they best explain the measurements, unless it `may_rest` and those are likelier so.
 pub fn restart(
     model: &dyn Model,
     free: usize,
     delay: usize,
+    may_rest: bool,
     disturbances: &[Disturbance],
     warmup: &Record,
 ) -> Result<(Vec<f64>, Vec<Vec<f64>>), Error> {
@@ -62,7 +63,7 @@ pub fn restart(
         Estimate { damping: 1e-12, ..start }
             .fitted(&data, Settings { holds_noise: true, ..Settings::steps(12) })
     });
-    let estimate = if settled.cost < stirred.cost { settled } else { stirred };
+    let estimate = if may_rest && settled.cost < stirred.cost { settled } else { stirred };
     let (run, mut outputs) = (data.run(&data.runs[0]), vec![0.0; data.y.len()]);
     let state = estimate.dynamics.run(&run, &estimate.starts, &mut outputs);
     let follow = |(output, disturbance): (usize, &Disturbance)| {

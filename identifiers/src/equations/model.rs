@@ -204,7 +204,7 @@ impl Model for EquationModel {
 
     fn state_after(&self, warmup: &Record) -> Result<Vec<f64>, Error> {
         let (free, delay) = self.unknown_state();
-        Ok(restart(self, free, delay, &[], warmup)?.0)
+        Ok(restart(self, free, delay, false, &[], warmup)?.0)
     }
 }
 

@@ -115,6 +115,11 @@ impl Physics {
 }
 
 impl Dynamics for Physics {
+    /// A warm-up could not tell a walk from the physical states, and would keep its guess for good.
+    fn may_walk(&self) -> bool {
+        false
+    }
+
     fn parameters(&self) -> Vec<f64> {
         let Predictor { parameters, gain, .. } = &self.predictor;
         let places = self.axes.iter().zip(parameters).map(|(axis, &value)| axis.place(value));

@@ -43,6 +43,11 @@ impl Structure for Fitted {
 }
 
 impl Dynamics for Fitted {
+    /// A warm-up could not tell a walk from the physical states, and would keep its guess for good.
+    fn may_walk(&self) -> bool {
+        false
+    }
+
     fn parameters(&self) -> Vec<f64> {
         self.physics.parameters()
     }

@@ -146,7 +146,7 @@ impl Model for Modal {
     }
 
     fn state_after(&self, warmup: &Record) -> Result<Vec<f64>, Error> {
-        Ok(restart(self, self.lines.all().start, self.lines.longest(), &[], warmup)?.0)
+        Ok(restart(self, self.lines.all().start, self.lines.longest(), true, &[], warmup)?.0)
     }
 }
 

@@ -176,7 +176,7 @@ impl Model for Process {
     fn observe_unchecked(&self, _: &mut [f64], _: &[f64]) {}
 
     fn state_after(&self, warmup: &Record) -> Result<Vec<f64>, Error> {
-        Ok(restart(self, self.lines.all().start, self.lines.longest(), &[], warmup)?.0)
+        Ok(restart(self, self.lines.all().start, self.lines.longest(), true, &[], warmup)?.0)
     }
 }
 
